@@ -1,0 +1,1 @@
+//! Writes mail to an outbox folder.

@@ -1,0 +1,1 @@
+//! Posts JSON to endpoints that the operator names.

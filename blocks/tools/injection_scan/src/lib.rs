@@ -1,0 +1,1 @@
+//! Scores text for attempts to instruct a model.

@@ -1,0 +1,1 @@
+//! The workflow engine, as a pure function.

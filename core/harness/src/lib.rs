@@ -1,0 +1,1 @@
+//! The six steps around every model call.

@@ -1,0 +1,1 @@
+//! Identity, policy, cases, approvals, the gateway and the queue.

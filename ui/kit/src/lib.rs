@@ -1,0 +1,1 @@
+//! The design system that every screen is built from.
