@@ -1,0 +1,74 @@
+use std::fmt;
+
+use countersign_blocks::Risk;
+use countersign_types::Schema;
+use indexmap::IndexMap;
+use semver::{Version, VersionReq};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Template;
+
+/// A package's `character.yaml`.
+#[derive(Debug, Clone)]
+pub struct Character {
+    pub slug: String,
+    pub name: String,
+    pub version: Version,
+    pub description: String,
+    /// The blocks and shared skills that it may use.
+    pub blocks: IndexMap<String, VersionReq>,
+    pub risk: RiskLimits,
+    pub groups: Groups,
+    pub input: Schema,
+    /// Names a case, from `input`. See [`Template::evaluate_line`].
+    pub title: Option<Template>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RiskLimits {
+    /// No action of the package is riskier.
+    pub highest: Risk,
+    /// The most that an admin may grant.
+    pub autonomy: Autonomy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Autonomy {
+    Paired,
+    Solo,
+    Autopilot,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Groups {
+    pub staff: String,
+    pub approvers: String,
+}
+
+/// What admins may change.
+#[derive(Debug, Clone)]
+pub struct SettingsSchema {
+    pub schema: Schema,
+    /// An object that passes `schema`.
+    pub defaults: Value,
+}
+
+impl Autonomy {
+    pub const ALL: [Self; 3] = [Self::Paired, Self::Solo, Self::Autopilot];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Paired => "paired",
+            Self::Solo => "solo",
+            Self::Autopilot => "autopilot",
+        }
+    }
+}
+
+impl fmt::Display for Autonomy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
