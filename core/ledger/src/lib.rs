@@ -1,1 +1,76 @@
-//! The tamper-evident record and its verification.
+//! The tamper-evident record. `docs/ledger.md` specifies its formats.
+//!
+//! A change commits its entries unnumbered, so requests share no lock. The sealer numbers them,
+//! adds them to a Merkle tree and signs its root.
+
+mod checkpoints;
+mod contents;
+mod entry;
+mod error;
+mod export;
+mod keys;
+mod note;
+mod read;
+mod rows;
+mod sealer;
+mod tables;
+mod tree;
+mod verify;
+mod walk;
+mod witness;
+
+use std::{path::PathBuf, sync::Arc};
+
+use countersign_store::{Batch, Store};
+pub use entry::{ERASED, Entry, Recorded};
+pub use error::{Fault, LedgerError};
+pub use export::verify_export;
+use keys::Keys;
+pub use note::{Checkpoint, InvalidKey, PublicKey};
+use rows::RowIds;
+pub use sealer::Sealed;
+pub use tables::PENDING;
+use tokio::sync::{Mutex, Notify};
+pub use verify::Verified;
+use witness::Witness;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Ledger(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    keys: Keys,
+    witness: Witness,
+    row_ids: RowIds,
+    recorded: Notify,
+    /// Spares the sealers of one process their conflicts. Between processes, unique keys decide.
+    sealing: Mutex<()>,
+}
+
+impl Ledger {
+    /// `witness` is a file outside the database, which the sealer creates.
+    pub fn new(store: Store, key: [u8; 32], witness: PathBuf) -> Self {
+        Self(Arc::new(Shared {
+            store,
+            keys: Keys::derive(&key),
+            witness: Witness::new(witness),
+            row_ids: RowIds::new(),
+            recorded: Notify::new(),
+            sealing: Mutex::new(()),
+        }))
+    }
+
+    /// Makes the entries part of the batch. Entries about one subject share a row.
+    pub fn record(&self, batch: &mut Batch, entries: &[Entry]) {
+        for run in entries.chunk_by(|a, b| a.subject == b.subject) {
+            rows::put_pending(batch, &self.0.keys, &self.0.row_ids, run);
+        }
+        // Only the first call after a pause finds the sealer waiting; the others set a flag.
+        self.0.recorded.notify_one();
+    }
+
+    pub fn public_key(&self) -> PublicKey {
+        self.0.keys.public().clone()
+    }
+}

@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use countersign_store::StoreError;
+use countersign_types::{Digest, Id};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LedgerError {
+    /// `entry` is the first that cannot be trusted.
+    #[error("ledger entry {entry} {fault}")]
+    Broken { entry: u64, fault: Fault },
+    #[error("a ledger entry that is not yet sealed {0}")]
+    BrokenUnsealed(Fault),
+    #[error("rows that this instance did not write were put among the ledger's unsealed entries: {rows}")]
+    Forged { rows: u64 },
+    #[error(
+        "the ledger's checkpoint at entry {size} is not as this instance signed it: it was changed, \
+         the one before it was removed, or the instance key belongs to another database"
+    )]
+    BadCheckpoint { size: i64 },
+    #[error(
+        "the ledger does not continue from the {seen} entries that this node has witnessed: \
+         the database was restored, rolled back or rewritten"
+    )]
+    Diverged { seen: u64 },
+    #[error("the witness file {} cannot be used: {reason}", path.display())]
+    Witness { path: PathBuf, reason: String },
+    #[error("line {line} of the export {reason}")]
+    BadExport { line: u64, reason: &'static str },
+    #[error("the export is signed by {found}, which is not the trusted key")]
+    WrongKey { found: String },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("the export cannot be read or written: {0}")]
+    Io(#[from] std::io::Error),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("was changed, or another was put in its place")]
+    Changed,
+    #[error("is missing or out of order")]
+    Missing,
+    #[error("or a later one, up to entry {through}, differs from what was signed")]
+    NotAsSigned { through: u64 },
+    #[error("is covered by no checkpoint")]
+    Unsigned,
+    #[error("is missing, though this node has witnessed {seen} entries: the tail was cut")]
+    Cut { seen: u64 },
+    #[error("or the export's signed last line is missing: the tail was cut")]
+    Unfinished,
+    #[error("or the checkpoint before it cannot be read, on line {line} of the export")]
+    Unreadable { line: u64 },
+    #[error("refers to content {digest}{}, which was changed", of(*subject))]
+    ContentChanged { subject: Option<Id>, digest: Digest },
+    #[error("refers to content {digest}{}, which is missing and was not erased", of(*subject))]
+    ContentMissing { subject: Option<Id>, digest: Digest },
+}
+
+fn of(subject: Option<Id>) -> String {
+    subject.map(|subject| format!(" of {subject}")).unwrap_or_default()
+}
+
+impl Fault {
+    pub(crate) fn at(self, number: impl Into<Option<u64>>) -> LedgerError {
+        match number.into() {
+            Some(entry) => LedgerError::Broken { entry, fault: self },
+            None => LedgerError::BrokenUnsealed(self),
+        }
+    }
+}

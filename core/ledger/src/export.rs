@@ -1,0 +1,201 @@
+//! The export, and its verification without a database.
+
+use std::io::{self, BufRead, BufWriter, Read, Write};
+
+use countersign_types::Digest;
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
+use sha2::{Digest as _, Sha256};
+
+use crate::{
+    Fault, Ledger, LedgerError, PublicKey, Verified,
+    rows::Numbered,
+    tree::{Tree, leaf_hash},
+    walk::{Step, Walk},
+};
+
+const FORMAT: &str = "countersign-ledger/1";
+const LINE_BYTES: u64 = 16 << 20;
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    key: String,
+}
+
+/// An entry, a checkpoint or the end. An untagged enum could not borrow the entry's bytes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line<'a> {
+    number: Option<u64>,
+    leaf: Option<Digest>,
+    #[serde(borrow)]
+    entry: Option<&'a RawValue>,
+    checkpoint: Option<String>,
+    end: Option<String>,
+}
+
+/// The hash of the lines so far, which the last line signs.
+#[derive(Default)]
+struct Transcript(Sha256);
+
+impl Transcript {
+    fn add(&mut self, line: &[u8]) {
+        self.0.update(line);
+        self.0.update(b"\n");
+    }
+
+    fn digest(self) -> Digest {
+        Digest(self.0.finalize().into())
+    }
+}
+
+impl Ledger {
+    /// Seals, then writes the ledger as JSON Lines, and returns the number of entries.
+    ///
+    /// The last line vouches that nothing is missing, so a ledger that was altered, or that
+    /// contradicts the witness file, gives an error and no last line.
+    pub async fn export(&self, out: impl Write) -> Result<u64, LedgerError> {
+        self.seal().await?;
+        let (keys, mut out, mut transcript) = (&self.0.keys, BufWriter::new(out), Transcript::default());
+        let mut write = |line: String| {
+            transcript.add(line.as_bytes());
+            writeln!(out, "{line}")
+        };
+        let mut walk = Walk::start(self).await?;
+        write(json!({"format": FORMAT, "key": keys.public().to_string()}).to_string())?;
+        while let Some(step) = walk.next().await? {
+            match step {
+                Step::Entries(entries) => {
+                    entries.iter().try_for_each(|Numbered { number, line, leaf }| {
+                        write(format!(r#"{{"number":{number},"leaf":"{leaf}","entry":{line}}}"#))
+                    })?
+                }
+                Step::Checkpoint(checkpoint) => write(json!({"checkpoint": checkpoint.note}).to_string())?,
+            }
+        }
+        let end = keys.sign(&keys.public().export_text(walk.tree(), transcript.digest()));
+        writeln!(out, "{}", json!({"end": end}))?;
+        out.flush()?;
+        Ok(walk.tree().size())
+    }
+}
+
+/// Checks an export offline. Without a `trusted` key it believes the one in the first line.
+pub fn verify_export(input: impl BufRead, trusted: Option<&PublicKey>) -> Result<Verified, LedgerError> {
+    let mut lines = Lines { input, line: Vec::new(), number: 0 };
+    let mut transcript = Transcript::default();
+
+    lines.advance()?;
+    let key = lines.header()?;
+    if trusted.is_some_and(|trusted| *trusted != key) {
+        return Err(LedgerError::WrongKey { found: key.to_string() });
+    }
+
+    let (mut tree, mut signed) = (Tree::default(), 0);
+    let end = loop {
+        transcript.add(lines.text());
+        let next = tree.next_number();
+        if !lines.advance()? {
+            return Err(Fault::Unfinished.at(next));
+        }
+        match serde_json::from_slice(lines.text()) {
+            Ok(Line {
+                number: Some(number),
+                leaf: Some(leaf),
+                entry: Some(entry),
+                checkpoint: None,
+                end: None,
+            }) => {
+                if number != next {
+                    return Err(Fault::Missing.at(next));
+                }
+                if leaf != leaf_hash(entry.get()) {
+                    return Err(Fault::Changed.at(next));
+                }
+                tree.push(leaf);
+            }
+            Ok(Line { number: None, leaf: None, entry: None, checkpoint: Some(note), end: None }) => {
+                let checkpoint =
+                    key.open_checkpoint(&note).ok_or(lines.bad("is not a checkpoint signed by its key"))?;
+                if checkpoint.size > tree.size() {
+                    return Err(Fault::Missing.at(next));
+                }
+                if checkpoint.size <= signed {
+                    return Err(lines.bad("is a checkpoint out of its place"));
+                }
+                if checkpoint.root != tree.root() {
+                    return Err(Fault::NotAsSigned { through: tree.size() }.at(signed + 1));
+                }
+                signed = checkpoint.size;
+            }
+            Ok(Line { number: None, leaf: None, entry: None, checkpoint: None, end: Some(note) }) => {
+                break note;
+            }
+            _ => return Err(Fault::Unreadable { line: lines.number }.at(next)),
+        }
+    };
+
+    let stated = key.open(&end).ok_or(lines.bad("is not signed by its key"))?;
+    let stated_size = stated.lines().nth(2).and_then(|size| size.parse::<u64>().ok());
+    if stated_size > Some(tree.size()) {
+        return Err(Fault::Missing.at(tree.next_number()));
+    }
+    if signed < tree.size() {
+        return Err(Fault::Unsigned.at(signed + 1));
+    }
+    if stated != key.export_text(&tree, transcript.digest()) {
+        return Err(lines.bad("does not sign the lines before it: one was added, removed or changed"));
+    }
+    if lines.advance()? {
+        return Err(lines.bad("comes after the signed last line"));
+    }
+    Ok(Verified { entries: tree.size(), root: tree.root(), key, unsealed: 0, witnessed: None })
+}
+
+struct Lines<R> {
+    input: R,
+    line: Vec<u8>,
+    number: u64,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// Moves to the next line that is not blank. False at the end of the file.
+    fn advance(&mut self) -> Result<bool, LedgerError> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            match self.read()? {
+                0 => return Ok(false),
+                LINE_BYTES => return Err(self.bad("is too long: the limit is 16 MiB")),
+                _ if self.text().is_empty() => {}
+                _ => return Ok(true),
+            }
+        }
+    }
+
+    fn read(&mut self) -> io::Result<u64> {
+        Ok(self.input.by_ref().take(LINE_BYTES).read_until(b'\n', &mut self.line)? as u64)
+    }
+
+    fn text(&self) -> &[u8] {
+        let without_mark = self.line.strip_prefix("\u{feff}".as_bytes()).filter(|_| self.number == 1);
+        without_mark.unwrap_or(&self.line).trim_ascii()
+    }
+
+    fn header(&self) -> Result<PublicKey, LedgerError> {
+        if matches!(self.text(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return Err(self.bad("is in UTF-16; save the file as UTF-8"));
+        }
+        let header: Header = serde_json::from_slice(self.text())
+            .map_err(|_| self.bad("is not the header of a ledger export"))?;
+        if header.format != FORMAT {
+            return Err(self.bad("names a format that this release does not read"));
+        }
+        header.key.parse().map_err(|_| self.bad("holds no valid public key"))
+    }
+
+    fn bad(&self, reason: &'static str) -> LedgerError {
+        LedgerError::BadExport { line: self.number, reason }
+    }
+}

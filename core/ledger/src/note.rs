@@ -1,0 +1,128 @@
+//! C2SP `signed-note` and `tlog-checkpoint`, with Ed25519.
+
+use std::{fmt, str::FromStr};
+
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use countersign_types::Digest;
+use ed25519_dalek::{Signature, VerifyingKey};
+
+use crate::tree::Tree;
+
+const ED25519: u8 = 1;
+
+/// Written as a signed-note verifier key. Its name is also the ledger's origin line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PublicKey {
+    name: String,
+    id: [u8; 4],
+    key: VerifyingKey,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("this is not a ledger's public key, which has the form NAME+8 HEX DIGITS+44 BASE64 CHARACTERS")]
+pub struct InvalidKey;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checkpoint {
+    pub size: u64,
+    pub root: Digest,
+    /// The signed text that states both.
+    pub note: String,
+}
+
+impl PublicKey {
+    pub(crate) fn new(name: String, key: VerifyingKey) -> Self {
+        let [a, b, c, d, ..] = Digest::of(&[name.as_bytes(), b"\n", &[ED25519], key.as_bytes()]).0;
+        Self { name, id: [a, b, c, d], key }
+    }
+
+    pub(crate) fn checkpoint_text(&self, tree: &Tree) -> String {
+        format!("{}\n{}\n{}\n", self.name, tree.size(), BASE64.encode(tree.root().0))
+    }
+
+    /// The first line keeps this text and a checkpoint from ever passing for each other.
+    pub(crate) fn export_text(&self, tree: &Tree, lines: Digest) -> String {
+        format!("countersign export\n{}{}\n", self.checkpoint_text(tree), BASE64.encode(lines.0))
+    }
+
+    pub(crate) fn note(&self, text: &str, signature: Signature) -> String {
+        let signature = BASE64.encode([&self.id[..], &signature.to_bytes()].concat());
+        format!("{text}\n\u{2014} {} {signature}\n", self.name)
+    }
+
+    /// The note's text, if this key signed it. Signatures by other keys are ignored.
+    pub(crate) fn open<'a>(&self, note: &'a str) -> Option<&'a str> {
+        let (text, signatures) = note.split_at_checked(note.rfind("\n\n")? + 1)?;
+        let ours = signatures.strip_suffix('\n')?.split('\n').find_map(|line| {
+            let encoded = line.strip_prefix("\u{2014} ")?.strip_prefix(&self.name)?.strip_prefix(' ')?;
+            Signature::from_slice(BASE64.decode(encoded).ok()?.strip_prefix(&self.id)?).ok()
+        })?;
+        self.key.verify_strict(text.as_bytes(), &ours).ok().map(|()| text)
+    }
+
+    pub(crate) fn open_checkpoint(&self, note: &str) -> Option<Checkpoint> {
+        let mut lines = self.open(note)?.split('\n');
+        lines.next().filter(|origin| *origin == self.name)?;
+        let size = lines.next()?.parse().ok()?;
+        let root = Digest(BASE64.decode(lines.next()?).ok()?.try_into().ok()?);
+        Some(Checkpoint { size, root, note: note.to_owned() })
+    }
+}
+
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = BASE64.encode([&[ED25519][..], self.key.as_bytes()].concat());
+        write!(f, "{}+{}+{key}", self.name, hex::encode(self.id))
+    }
+}
+
+impl FromStr for PublicKey {
+    type Err = InvalidKey;
+
+    fn from_str(text: &str) -> Result<Self, InvalidKey> {
+        let parse = || {
+            let (name, rest) = text.trim_start_matches('\u{feff}').trim().split_once('+')?;
+            let (id, key) = rest.split_once('+')?;
+            let key = VerifyingKey::try_from(BASE64.decode(key).ok()?.strip_prefix(&[ED25519])?).ok()?;
+            let plain = !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || c.is_control());
+            let public = Self::new(name.to_owned(), key);
+            (plain && hex::decode(id).ok()? == public.id).then_some(public)
+        };
+        parse().ok_or(InvalidKey)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::keys::Keys;
+
+    #[test]
+    fn a_key_survives_being_saved_and_a_typing_error_is_refused() {
+        let key = Keys::derive(&[1; 32]).public().clone();
+        assert_eq!(format!("\u{feff}{key}\r\n").parse::<PublicKey>().unwrap(), key);
+        for wrong in [String::new(), "a+b+c".to_owned(), format!("x{key}"), format!("{key}A")] {
+            assert!(wrong.parse::<PublicKey>().is_err(), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_note_opens_only_unchanged_and_with_its_key() {
+        let (keys, other) = (Keys::derive(&[1; 32]), Keys::derive(&[2; 32]));
+        let note = keys.sign("one\ntwo\n");
+        assert_eq!(keys.public().open(&note), Some("one\ntwo\n"));
+        assert_eq!(other.public().open(&note), None);
+        assert_eq!(keys.public().open(&note.replace("two", "too")), None);
+
+        let cosigned = format!("{}{}\n", other.sign("one\ntwo\n"), note.lines().last().unwrap());
+        assert!(keys.public().open(&cosigned).is_some() && other.public().open(&cosigned).is_some());
+    }
+
+    #[test]
+    fn the_end_of_an_export_is_no_checkpoint() {
+        let (keys, tree) = (Keys::derive(&[1; 32]), Tree::default());
+        let public = keys.public();
+        assert!(public.open_checkpoint(&keys.sign(&public.checkpoint_text(&tree))).is_some());
+        assert!(public.open_checkpoint(&keys.sign(&public.export_text(&tree, tree.root()))).is_none());
+    }
+}
