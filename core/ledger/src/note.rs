@@ -119,6 +119,16 @@ mod tests {
     }
 
     #[test]
+    fn the_example_in_the_specification_opens() {
+        let written = "example.com/foo+530d903a+AekyeRrm56hApGFkyQR4ZCbV54Id2LKaANYcrnKv3U2k";
+        let signature =
+            "Uw2QOkn8srV1yJGh2VYRlL1Tnagv1YEq6TfXppzi2ONncAlTgK7Ztg1ERYNZXsYjOBH3mFXmRKuwHjG1Yu72IneyaQM=";
+        let (key, text) = (written.parse::<PublicKey>().unwrap(), "This is an example message.\n");
+        assert_eq!(key.to_string(), written);
+        assert_eq!(key.open(&format!("{text}\n\u{2014} example.com/foo {signature}\n")), Some(text));
+    }
+
+    #[test]
     fn the_end_of_an_export_is_no_checkpoint() {
         let (keys, tree) = (Keys::derive(&[1; 32]), Tree::default());
         let public = keys.public();
