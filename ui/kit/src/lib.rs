@@ -1,1 +1,24 @@
 //! The design system that every screen is built from.
+//!
+//! Components take text, which is escaped, or [`maud::Markup`]. None takes a string of HTML.
+
+mod assets;
+mod control;
+mod document;
+mod feedback;
+mod form;
+mod layout;
+mod list;
+mod shape;
+mod text;
+mod value;
+
+pub use assets::{Asset, CONTENT_SECURITY_POLICY};
+pub use control::{Field, Weight, button, hidden, link_button};
+pub use document::{Mail, document};
+pub use feedback::{Problem, Tone, banner, empty_state, error_summary, tag};
+pub use form::{Form, Posted};
+pub use layout::{Account, IdentityBar, NavItem, Page, card, columns, disclosure, section};
+pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
+pub use text::{code, count, file_size, humanize, prose, text, time};
+pub use value::{field_title, value};
