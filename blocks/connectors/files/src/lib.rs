@@ -1,1 +1,132 @@
 //! Writes mail to an outbox folder.
+
+mod mail;
+mod outbox;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    io,
+    path::{self, Path, PathBuf},
+    sync::Arc,
+};
+
+use countersign_blocks::{Call, Connector, Delivery, Finding, Manifest, ManifestError, Route, async_trait};
+use lettre::message::Mailbox;
+use mail::Mail;
+use outbox::Slot;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
+
+/// `[connectors.files]`
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Relative to the data folder; `outbox` if absent.
+    pub outbox: Option<PathBuf>,
+    /// `name@example.org` or `Name <name@example.org>`.
+    pub from: String,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { outbox: None, from: "Countersign <countersign@localhost>".into() }
+    }
+}
+
+pub struct Files {
+    manifest: Arc<Manifest>,
+    outbox: PathBuf,
+    from: Mailbox,
+    route: Route,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("connectors.files.from must look like `Name <name@example.org>` or `name@example.org`")]
+    From,
+    #[error("connectors.files.outbox is not a usable path: {0}")]
+    Outbox(io::Error),
+    #[error(transparent)]
+    Manifest(#[from] ManifestError),
+}
+
+impl Files {
+    /// Touches no file: the outbox is made with its first message.
+    pub fn new(config: Config, data_dir: &Path) -> Result<Self, SetupError> {
+        let from = config.from.trim();
+        // The data folder is left out, so that moving it does not make votes lapse.
+        let account = match &config.outbox {
+            Some(folder) => format!("{from}, in {}", folder.display()),
+            None => from.to_owned(),
+        };
+        let outbox = data_dir.join(config.outbox.as_deref().unwrap_or(Path::new("outbox")));
+        Ok(Self {
+            manifest: Manifest::parse(include_str!("../block.yaml"))?,
+            outbox: path::absolute(outbox).map_err(SetupError::Outbox)?,
+            from: from.parse().ok().filter(|_| !from.contains(char::is_control)).ok_or(SetupError::From)?,
+            route: Route { provider: "Outbox folder".into(), account, idempotent: true },
+        })
+    }
+
+    pub fn outbox(&self) -> &Path {
+        &self.outbox
+    }
+
+    fn prepare(&self, call: Call<'_>) -> Result<(Slot, Vec<u8>), String> {
+        let slot = Slot::new(&self.outbox, call.key).ok_or("The action's key cannot name a file.")?;
+        Ok((slot, read(call.operation, call.payload)?.format(&self.from, call.key, call.files)?))
+    }
+}
+
+fn read<'a>(operation: &str, payload: &'a Value) -> Result<Mail<'a>, String> {
+    match operation {
+        "send_mail" => Mail::read(payload),
+        _ => Err(format!("The files block has no operation `{operation}`.")),
+    }
+}
+
+fn receipt(slot: &Slot) -> Value {
+    json!({"file": slot.file_name})
+}
+
+fn unknown(error: io::Error) -> Delivery {
+    Delivery::Unknown { reason: format!("The message may be in the outbox: {error}."), retry_after: None }
+}
+
+#[async_trait]
+impl Connector for Files {
+    fn manifest(&self) -> &Arc<Manifest> {
+        &self.manifest
+    }
+
+    fn route(&self, operation: &str, payload: &Value) -> Result<Route, String> {
+        read(operation, payload).map(|_| self.route.clone())
+    }
+
+    async fn perform(&self, call: Call<'_>) -> Delivery {
+        let (slot, message) = match self.prepare(call) {
+            Ok(prepared) => prepared,
+            Err(reason) => return Delivery::Refused { reason },
+        };
+        let written = spawn_blocking(move || match slot.stage(&message) {
+            Ok(()) => slot.publish().map_or_else(unknown, |()| Delivery::Done(receipt(&slot))),
+            Err(error) => Delivery::NotNow {
+                reason: format!("The outbox folder cannot be written to: {error}."),
+                retry_after: None,
+            },
+        });
+        written.await.unwrap_or_else(|error| unknown(error.into()))
+    }
+
+    async fn look_up(&self, call: Call<'_>) -> Finding {
+        let Some(slot) = Slot::new(&self.outbox, call.key) else { return Finding::NotFound };
+        let found = spawn_blocking(move || match slot.is_published() {
+            Ok(true) if slot.sync().is_ok() => Finding::Happened(receipt(&slot)),
+            Ok(false) => Finding::NotFound,
+            _ => Finding::CannotTell,
+        });
+        found.await.unwrap_or(Finding::CannotTell)
+    }
+}
