@@ -1,0 +1,42 @@
+//! Runs the injection scan over a step's untrusted inputs.
+
+use countersign_blocks::{Scan, Scanner};
+use serde_json::Value;
+
+const MOST_PASSAGES: usize = 50;
+
+pub(crate) fn scan_all<'a>(scanner: &dyn Scanner, values: impl Iterator<Item = &'a Value>) -> Scan {
+    let mut all = Scan::default();
+    for value in values {
+        let scan = match value {
+            Value::String(text) => scanner.scan(text),
+            structured => scanner.scan(&texts(structured).join("\n")),
+        };
+        all.score = all.score.max(scan.score);
+        all.flagged |= scan.flagged;
+        all.passages.extend(scan.passages);
+    }
+    all.passages.truncate(MOST_PASSAGES);
+    all
+}
+
+/// Keys too: the model reads them like any other text.
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, value)| std::iter::once(key.as_str()).chain(texts(value))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Names the signals and not the passages, which are case text and stay in the trace.
+pub(crate) fn reason(scan: &Scan) -> String {
+    let mut whys: Vec<_> = scan.passages.iter().map(|passage| passage.why.as_str()).collect();
+    whys.sort_unstable();
+    whys.dedup();
+    let detail = if whys.is_empty() { String::new() } else { format!(" It {}.", whys.join("; it ")) };
+    format!("The text looks like an attempt to instruct the AI, so no model has read it.{detail}")
+}
