@@ -1,0 +1,176 @@
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+
+use countersign_blocks::ModelInfo;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+
+/// A `[models.NAME]` table. It says where the key is, and never holds it.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    /// The base, as in `http://localhost:11434/v1`.
+    pub url: Url,
+    pub model: String,
+    /// Whether prompts sent there stay inside the organisation.
+    #[serde(default)]
+    pub local: bool,
+    pub api_key_env: Option<String>,
+    pub api_key_file: Option<PathBuf>,
+    pub concurrency: Option<NonZeroUsize>,
+    pub context_tokens: Option<NonZeroUsize>,
+    #[serde(default = "default_timeout")]
+    pub timeout_seconds: NonZeroU32,
+    /// Added to each output budget, for a model that thinks before it answers.
+    #[serde(default)]
+    pub reasoning_tokens: usize,
+    pub dialect: Option<Dialect>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    /// `max_completion_tokens` and no temperature: OpenAI's reasoning models refuse anything else.
+    Openai,
+    /// `max_tokens`, the only cap that Ollama reads, and temperature 0.
+    Generic,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("`url` must start with http:// or https://")]
+    Scheme,
+    #[error("`url` must not hold a user name or password: use `api_key_env` or `api_key_file`")]
+    CredentialsInUrl,
+    #[error("`model` is empty")]
+    NoModel,
+    #[error("set `api_key_env` or `api_key_file`, not both")]
+    TwoKeys,
+    #[error("`api_key_env` takes the name of a variable in capitals, such as OPENAI_API_KEY, not the key")]
+    NotAVariable,
+    #[error("the environment variable {0}, named by `api_key_env`, is not set")]
+    UnsetVariable(String),
+    #[error("cannot read `api_key_file`: {0}")]
+    KeyFile(std::io::Error),
+    #[error("the API key is empty, or is not one line of plain text")]
+    MalformedKey,
+    #[error("the API key would travel unencrypted: use https, or set `local = true` for your own network")]
+    KeyInClear,
+}
+
+fn default_timeout() -> NonZeroU32 {
+    const { NonZeroU32::new(120).unwrap() }
+}
+
+impl Config {
+    /// Every other setting at its default.
+    pub fn new(url: Url, model: String) -> Self {
+        Self {
+            url,
+            model,
+            local: false,
+            api_key_env: None,
+            api_key_file: None,
+            concurrency: None,
+            context_tokens: None,
+            timeout_seconds: default_timeout(),
+            reasoning_tokens: 0,
+            dialect: None,
+        }
+    }
+
+    pub(crate) fn info(&self) -> ModelInfo {
+        // Ollama's default window is 4,096 tokens, and it cuts a longer prompt without saying so.
+        let (concurrency, context_tokens) = if self.local { (64, 4096) } else { (8, 128_000) };
+        ModelInfo {
+            name: self.model.clone(),
+            local: self.local,
+            concurrency: self.concurrency.map_or(concurrency, NonZeroUsize::get),
+            context_tokens: self.context_tokens.map_or(context_tokens, NonZeroUsize::get),
+        }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        let host = self.url.host_str().unwrap_or_default();
+        let openai = host.ends_with(".openai.com") || host.ends_with(".azure.com");
+        self.dialect.unwrap_or(if openai { Dialect::Openai } else { Dialect::Generic })
+    }
+
+    fn key(&self) -> Result<Option<String>, ConfigError> {
+        let in_a_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+        match (&self.api_key_env, &self.api_key_file) {
+            (None, None) => Ok(None),
+            (Some(_), Some(_)) => Err(ConfigError::TwoKeys),
+            // A key pasted in place of the name must not be echoed.
+            (Some(name), None) if !name.chars().all(in_a_name) => Err(ConfigError::NotAVariable),
+            (Some(name), None) => {
+                std::env::var(name).map(Some).map_err(|_| ConfigError::UnsetVariable(name.clone()))
+            }
+            (None, Some(path)) => std::fs::read_to_string(path).map(Some).map_err(ConfigError::KeyFile),
+        }
+    }
+}
+
+/// The URL and headers, checked and built once.
+pub(crate) struct Endpoint {
+    chat_url: String,
+    headers: HeaderMap,
+    /// The trait asks for one. The key itself is in `headers`.
+    no_key: SecretString,
+}
+
+impl Endpoint {
+    pub(crate) fn new(config: &Config) -> Result<Self, ConfigError> {
+        let mut url = config.url.clone();
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(ConfigError::Scheme);
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(ConfigError::CredentialsInUrl);
+        }
+        if config.model.trim().is_empty() {
+            return Err(ConfigError::NoModel);
+        }
+        let base = config.url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        url.set_path(&format!("{base}/chat/completions"));
+
+        let mut headers = HeaderMap::new();
+        if let Some(key) = config.key()? {
+            let key = key.trim_start_matches('\u{feff}').trim();
+            let mut value = HeaderValue::try_from(format!("Bearer {key}"))
+                .ok()
+                .filter(|_| !key.is_empty())
+                .ok_or(ConfigError::MalformedKey)?;
+            if url.scheme() == "http" && !config.local {
+                return Err(ConfigError::KeyInClear);
+            }
+            value.set_sensitive(true);
+            headers.insert(AUTHORIZATION, value);
+        }
+        Ok(Self { chat_url: url.into(), headers, no_key: SecretString::default() })
+    }
+}
+
+impl async_openai::config::Config for Endpoint {
+    fn headers(&self) -> HeaderMap {
+        self.headers.clone()
+    }
+
+    fn url(&self, _chat_completions: &str) -> String {
+        self.chat_url.clone()
+    }
+
+    fn query(&self) -> Vec<(&str, &str)> {
+        Vec::new()
+    }
+
+    fn api_base(&self) -> &str {
+        &self.chat_url
+    }
+
+    fn api_key(&self) -> &SecretString {
+        &self.no_key
+    }
+}
