@@ -48,7 +48,7 @@ pub enum Effect {
     /// A tool, model, action or task step is now running. The answer is [`Event::StepEnded`].
     Start { step: StepKey, with: Value },
     /// `when` or `with` could not be evaluated. The step runs until it is retried or ends without
-    /// success. The reason quotes the expression and can name a key, so it is not for logs.
+    /// success. The reason quotes the package, and never case content.
     Stuck { step: StepKey, reason: String },
     /// Work on a running step must stop, because of an `end` step or [`Event::Cancel`].
     Withdraw { step: StepKey },

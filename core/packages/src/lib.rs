@@ -7,13 +7,14 @@ mod files;
 mod load;
 mod skill;
 mod template;
+mod text;
 mod workflow;
 
 pub use character::{Autonomy, Character, Groups, RiskLimits, SettingsSchema};
 use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
-pub use expr::{EvalError, Expr, Scope};
+pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
 pub use load::{load, load_stored};
 pub use skill::{Check, Example, PreparedSkill, Skill, SkillError, SkillInput};

@@ -1,11 +1,16 @@
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
-use countersign_types::{FieldErrors, Schema};
+use countersign_types::{FieldError, FieldErrors, Schema};
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::Expr;
+use crate::{Expr, Scope, Template, text::Texts};
+
+pub(crate) const PROMPT: &str = "prompt";
+/// Enough for the steps that share a skill, under the settings of the last few changes.
+const MOST_CACHED: usize = 16;
 
 /// A `skill.yaml`: one thing that a model is asked to do, and how its answer is checked.
 #[derive(Debug)]
@@ -16,6 +21,12 @@ pub struct Skill {
     pub inputs: IndexMap<String, SkillInput>,
     pub checks: Vec<Check>,
     pub max_output_tokens: usize,
+    pub(crate) prompt: Texts,
+    pub(crate) output: Template,
+    /// The output's schema as written, with its expressions still in it.
+    pub(crate) outline: Value,
+    pub(crate) examples: Option<Template>,
+    pub(crate) cache: Mutex<VecDeque<(Value, Arc<PreparedSkill>)>>,
 }
 
 #[derive(Debug, Clone)]
@@ -59,7 +70,98 @@ pub enum SkillError {
 
 impl Skill {
     /// Checks all of `inputs` against their schemas, and fills in the parts that the trusted ones shape.
-    pub fn prepare(&self, _inputs: &Value) -> Result<Arc<PreparedSkill>, SkillError> {
-        Err(SkillError::Part { part: "prompt", reason: "not built yet".into() })
+    pub fn prepare(&self, inputs: &Value) -> Result<Arc<PreparedSkill>, SkillError> {
+        self.check_inputs(inputs, false, |name| self.inputs.contains_key(name))
+            .map_err(SkillError::Inputs)?;
+        self.prepare_trusted(inputs)
+    }
+
+    /// Looks only at the trusted ones of `inputs`.
+    pub(crate) fn prepare_trusted(&self, inputs: &Value) -> Result<Arc<PreparedSkill>, SkillError> {
+        let names = || self.inputs_by_trust(true).map(|(name, _)| name);
+        let same = |known: &Value| names().all(|name| known.get(name) == inputs.get(name));
+        if let Some((_, prepared)) = self.cache.lock().iter().find(|(known, _)| same(known)) {
+            return Ok(Arc::clone(prepared));
+        }
+        let trusted: Value = names().filter_map(|name| Some((name, inputs.get(name)?.clone()))).collect();
+        self.check_inputs(&trusted, true, |_| true).map_err(SkillError::Inputs)?;
+        let prepared = Arc::new(self.build(&trusted)?);
+        let mut cache = self.cache.lock();
+        cache.truncate(MOST_CACHED - 1);
+        cache.push_front((trusted, Arc::clone(&prepared)));
+        Ok(prepared)
+    }
+
+    pub(crate) fn inputs_by_trust(&self, trusted: bool) -> impl Iterator<Item = (&String, &SkillInput)> {
+        self.inputs.iter().filter(move |(_, input)| input.trusted == trusted)
+    }
+
+    fn check_inputs(
+        &self,
+        given: &Value,
+        trusted: bool,
+        allowed: impl Fn(&str) -> bool,
+    ) -> Result<(), FieldErrors> {
+        let mut errors = Vec::new();
+        for (name, input) in self.inputs_by_trust(trusted) {
+            match given.get(name).map(|value| input.schema.check(value)) {
+                Some(Ok(())) => {}
+                Some(Err(wrong)) => errors.extend(wrong.under(name).0),
+                None => errors.push(FieldError::new(name, "is required")),
+            }
+        }
+        let unknown = given.as_object().into_iter().flat_map(Map::keys).filter(|name| !allowed(name));
+        errors.extend(unknown.map(|name| FieldError::new(name, "is not a known field")));
+        if errors.is_empty() { Ok(()) } else { Err(FieldErrors(errors)) }
+    }
+
+    fn build(&self, trusted: &Value) -> Result<PreparedSkill, SkillError> {
+        let mut variables = trusted.as_object().cloned().unwrap_or_default();
+        variables.insert("inputs".to_owned(), trusted.clone());
+        let prompt = self.prompt.render(PROMPT, &variables.into()).map_err(in_part(PROMPT))?;
+        let scope = Scope::new().with("inputs", trusted);
+        let output = self.output.evaluate(&scope).map_err(in_part("output"))?;
+        let output = Schema::compile(output).map_err(in_part("output"))?;
+        let examples = match self.examples.as_ref().map(|examples| examples.evaluate(&scope)) {
+            None => Ok(Vec::new()),
+            Some(Ok(Value::Array(items))) => (1..)
+                .zip(&items)
+                .map(|(number, item)| {
+                    self.example(item, &output).map_err(|why| format!("in example {number}, {why}"))
+                })
+                .collect(),
+            Some(Ok(_)) => Err("it is not a list".to_owned()),
+            Some(Err(error)) => Err(error.to_string()),
+        };
+        Ok(PreparedSkill { prompt, output, examples: examples.map_err(in_part("examples"))? })
+    }
+
+    fn example(&self, item: &Value, schema: &Schema) -> Result<Example, FieldErrors> {
+        let part = |name| item.get(name).ok_or_else(|| FieldErrors::one(name, "is required"));
+        let (inputs, output) = (part("inputs")?, part("output")?);
+        let untrusted = |name: &str| self.inputs.get(name).is_some_and(|input| !input.trusted);
+        self.check_inputs(inputs, false, untrusted).map_err(|errors| errors.under("inputs"))?;
+        schema.check(output).map_err(|errors| errors.under("output"))?;
+        let inputs = self.inputs.keys().filter_map(|name| Some((name, inputs.get(name)?.clone()))).collect();
+        Ok(Example { inputs, output: in_schema_order(output, schema.json()) })
+    }
+}
+
+fn in_part<E: ToString>(part: &'static str) -> impl Fn(E) -> SkillError {
+    move |error| SkillError::Part { part, reason: error.to_string() }
+}
+
+/// A model is held to the schema's order of fields, so its examples must show that order too.
+fn in_schema_order(value: &Value, schema: &Value) -> Value {
+    match (value, schema.get("properties").and_then(Value::as_object), schema.get("items")) {
+        (Value::Object(fields), Some(properties), _) => {
+            let named = properties
+                .iter()
+                .filter_map(|(name, of)| Some((name, in_schema_order(fields.get(name)?, of))));
+            let others = fields.iter().filter(|(name, _)| !properties.contains_key(*name));
+            named.chain(others.map(|(name, value)| (name, value.clone()))).collect()
+        }
+        (Value::Array(items), _, Some(of)) => items.iter().map(|item| in_schema_order(item, of)).collect(),
+        _ => value.clone(),
     }
 }

@@ -1,13 +1,130 @@
-#![allow(dead_code, reason = "the loader follows")]
-use crate::{Diagnostic, Diagnostics, Environment, Files, Package};
-pub fn load(files: Files, env: &Environment) -> Result<Package, Diagnostics> {
+//! Turns files into a [`Package`], or into every error that can be found in them.
+
+mod arguments;
+mod blocks;
+mod character;
+mod document;
+mod flow;
+mod graph;
+mod node;
+mod policies;
+mod schema;
+mod settings;
+mod skill;
+mod unenforced;
+mod workflow;
+
+use self::{
+    blocks::{Blocks, SHARED},
+    character::Declared,
+    document::{Document, Report},
+    workflow::Surroundings,
+};
+use crate::{
+    Diagnostic, Diagnostics, Environment, Files, Package,
+    diagnostic::suggest,
+    expr::Language,
+    files::{clean, digest},
+    text::Texts,
+};
+
+const CHARACTER: &str = "character.yaml";
+const WORKFLOW: &str = "workflow.yaml";
+const SETTINGS: &str = "settings.schema.json";
+const TEMPLATES: &str = "templates/";
+const JINJA_ADVICE: &str = "Values go in `{{ }}`, and each `{% if %}` or `{% for %}` needs its end.";
+
+/// Checks an author's files, and copies in the shared skills that they pin.
+pub fn load(mut files: Files, env: &Environment) -> Result<Package, Diagnostics> {
+    if let Some(file) = files.keys().find(|file| file.starts_with(SHARED)) {
+        let message = format!("`{SHARED}` is reserved for copies of shared skills");
+        return Err(Diagnostic::about(file, message, "Put the package's own skills in `skills/`.").into());
+    }
+    files.values_mut().for_each(|text| *text = clean(text));
+    // Whatever is wrong with this file is reported when it is read in full.
+    let unheard = Report::default();
+    let character = files.get(CHARACTER).and_then(|text| Document::yaml(CHARACTER, text, &unheard));
+    let pins = character.as_ref().and_then(|character| character.value.get("blocks")?.as_object());
+    for (file, text) in &env.shared_skills {
+        if file.split_once('/').zip(pins).is_some_and(|((skill, _), pins)| pins.contains_key(skill)) {
+            files.insert(format!("{SHARED}{file}"), clean(text));
+        }
+    }
     load_stored(files, env)
 }
-pub fn load_stored(files: Files, _env: &Environment) -> Result<Package, Diagnostics> {
-    Err(Diagnostic::about(
-        &crate::files::digest(&files).to_string(),
-        "the loader is not built yet",
-        crate::diagnostic::suggest("", [""]),
-    )
-    .into())
+
+/// Loads [`Package::files`] again, with the skills that it had then.
+pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnostics> {
+    let report = Report::default();
+    check_layout(&files, &report);
+    let language = Language::new(templates(&files, &report));
+    let required = |file| {
+        let text = files.get(file).or_else(|| {
+            report.error(
+                file,
+                (1, 1),
+                "the file is missing",
+                format!("Every package has {CHARACTER} and {WORKFLOW}."),
+            );
+            None
+        });
+        Document::yaml(file, text?, &report)
+    };
+    let (character_file, workflow_file, mut declared) =
+        (required(CHARACTER), required(WORKFLOW), Declared::default());
+    let character =
+        character_file.as_ref().and_then(|file| character::read(file.root(), &language, &mut declared));
+    let blocks = Blocks::read(&files, env, declared.blocks.as_ref(), &report);
+    character_file
+        .as_ref()
+        .and_then(|file| file.root().get("blocks"))
+        .inspect(|pins| blocks.check_pins(pins));
+    let settings = files
+        .get(SETTINGS)
+        .map_or_else(settings::none, |text| settings::read(Document::json(SETTINGS, text, &report)?.root()));
+    let policies =
+        files.get(policies::FILE).and_then(|text| policies::read(text, &env.policy_schema, &report));
+    let around = Surroundings {
+        declared: &declared,
+        settings: settings.as_ref(),
+        blocks: &blocks,
+        language: &language,
+    };
+    let workflow = workflow_file.as_ref().and_then(|file| around.workflow(file.root()));
+    match (character, workflow, settings) {
+        (Some(character), Some(workflow), Some(settings)) if report.errors() == 0 => {
+            let warnings = report.finish();
+            Ok(Package { digest: digest(&files), files, character, workflow, settings, policies, warnings })
+        }
+        _ => Err(report.finish()),
+    }
+}
+
+/// Under a wrong name, a policy would silently not apply.
+fn check_layout(files: &Files, report: &Report) {
+    unenforced::folders(files, report);
+    let known = [CHARACTER, WORKFLOW, SETTINGS, policies::FILE];
+    for file in files.keys().filter(|file| !known.contains(&file.as_str())) {
+        let name = file.to_lowercase();
+        if name.contains(".cedar") {
+            report.error(
+                file,
+                (1, 1),
+                "these policies would not apply",
+                format!("Move them to {}.", policies::FILE),
+            );
+        } else if !name.contains('/') && [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end)) {
+            report.add(crate::Severity::Warning, file, (1, 1), "this file is not read", suggest(file, known));
+        }
+    }
+}
+
+fn templates(files: &Files, report: &Report) -> Texts {
+    let mut texts = Texts::default();
+    for (file, source) in files {
+        if let Some(Err((line, reason))) = file.strip_prefix(TEMPLATES).map(|name| texts.add(name, source)) {
+            report.error(file, (line, 1), format!("not valid Jinja: {reason}"), JINJA_ADVICE);
+        }
+    }
+    texts
 }

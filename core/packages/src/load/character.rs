@@ -1,0 +1,97 @@
+use countersign_blocks::Risk;
+use countersign_types::Schema;
+use indexmap::IndexMap;
+use semver::VersionReq;
+use serde_json::Value;
+
+use super::{
+    node::{Node, all, optional},
+    unenforced,
+};
+use crate::{Autonomy, Character, Groups, RiskLimits, diagnostic::suggest, expr::Language};
+
+const KEYS: [&str; 10] =
+    ["slug", "name", "version", "description", "title", "blocks", "risk", "groups", "input", "channels"];
+
+/// The parts that a workflow is checked against. Each is `None` if it has errors of its own.
+#[derive(Default)]
+pub(super) struct Declared {
+    pub blocks: Option<IndexMap<String, VersionReq>>,
+    pub risk: Option<RiskLimits>,
+    pub input: Option<Schema>,
+}
+
+pub(super) fn read(root: Node<'_>, language: &Language, declared: &mut Declared) -> Option<Character> {
+    let root = root.with_keys(&KEYS)?;
+    root.get("channels").inspect(unenforced::channels);
+    let slug = root.need("slug").and_then(|node| node.name("-_"));
+    let name = root.need("name").and_then(|node| node.text());
+    let version = root.need("version").and_then(|node| node.version());
+    let description = root.need("description").and_then(|node| node.text());
+    let groups = root.need("groups").and_then(groups);
+    *declared = Declared {
+        blocks: optional(root.get("blocks"), pins).map(Option::unwrap_or_default),
+        risk: root.need("risk").and_then(risk),
+        input: root.need("input").and_then(|node| node.object_schema()),
+    };
+    let title = optional(root.get("title"), |node| {
+        node.text()?;
+        node.template(language, &|node, path| match (path.split_first(), &declared.input) {
+            (Some((name, _)), _) if name != "input" => {
+                node.error(format!("a title cannot use `{name}`"), suggest(name, ["input"]));
+            }
+            (Some((name, fields)), Some(input)) => node.check_fields(name, input.json(), fields),
+            _ => {}
+        })
+    });
+    Some(Character {
+        slug: slug?.to_owned(),
+        name: name?.to_owned(),
+        version: version?,
+        description: description?.trim().to_owned(),
+        blocks: declared.blocks.clone()?,
+        risk: declared.risk?,
+        groups: groups?,
+        input: declared.input.clone()?,
+        title: title?,
+    })
+}
+
+fn pins(node: Node<'_>) -> Option<IndexMap<String, VersionReq>> {
+    all(node.fields()?.into_iter().map(|(name, pin)| {
+        // Unquoted, `1.10` has already become the number 1.1.
+        let wanted = match pin.value {
+            Value::String(text) => text.parse().ok(),
+            Value::Number(major) if major.is_u64() => major.to_string().parse().ok(),
+            _ => None,
+        };
+        let wanted = wanted
+            .or_else(|| pin.refuse("this is not a version to pin", r#"Write it in quotes: "1" or "1.2"."#));
+        Some((name.to_owned(), wanted?))
+    }))
+}
+
+fn risk(node: Node<'_>) -> Option<RiskLimits> {
+    let node = node.with_keys(&["highest", "autonomy"])?;
+    let highest = node.need("highest").and_then(|node| {
+        node.choice("risk", &Risk::ALL, Risk::as_str).inspect(|risk| unenforced::risk(&node, *risk))
+    });
+    let autonomy =
+        node.need("autonomy").and_then(|node| node.choice("autonomy", &Autonomy::ALL, Autonomy::as_str));
+    Some(RiskLimits { highest: highest?, autonomy: autonomy? })
+}
+
+fn groups(node: Node<'_>) -> Option<Groups> {
+    let node = node.with_keys(&["staff", "approvers"])?;
+    let [staff, approvers] = ["staff", "approvers"].map(|key| {
+        let node = node.need(key)?;
+        match node.name("-_")? {
+            name @ ("admins" | "auditors") => node.refuse(
+                format!("`{name}` is a role of the platform, which gives no right to work on cases"),
+                "Name a group of the package's own, and add people to it.",
+            ),
+            name => Some(name.to_owned()),
+        }
+    });
+    Some(Groups { staff: staff?, approvers: approvers? })
+}
