@@ -50,11 +50,19 @@ pub struct Call<'a> {
 pub enum Delivery {
     Done(Value),
     /// It certainly had no effect, and may work later.
-    NotNow { reason: String, retry_after: Option<Duration> },
+    NotNow {
+        reason: String,
+        retry_after: Option<Duration>,
+    },
     /// It certainly had no effect, and will not work as it is.
-    Refused { reason: String },
+    Refused {
+        reason: String,
+    },
     /// It may have had its effect.
-    Unknown { reason: String, retry_after: Option<Duration> },
+    Unknown {
+        reason: String,
+        retry_after: Option<Duration>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]

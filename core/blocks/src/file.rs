@@ -26,7 +26,9 @@ impl FileRef {
     /// Every reference in `value`, at any depth.
     pub fn find_all(value: &Value) -> Vec<Self> {
         match value {
-            Value::Object(fields) if fields.contains_key("file_id") => Self::deserialize(value).into_iter().collect(),
+            Value::Object(fields) if fields.contains_key("file_id") => {
+                Self::deserialize(value).into_iter().collect()
+            }
             Value::Object(fields) => fields.values().flat_map(Self::find_all).collect(),
             Value::Array(items) => items.iter().flat_map(Self::find_all).collect(),
             _ => Vec::new(),

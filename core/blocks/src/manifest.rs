@@ -68,7 +68,8 @@ pub type Catalog = BTreeMap<String, Arc<Manifest>>;
 
 impl Manifest {
     pub fn parse(yaml: &str) -> Result<Arc<Self>, ManifestError> {
-        let manifest: Self = serde_saphyr::from_str(yaml).map_err(|error| ManifestError(error.to_string()))?;
+        let manifest: Self =
+            serde_saphyr::from_str(yaml).map_err(|error| ManifestError(error.to_string()))?;
         match manifest.operations.iter().find(|(_, op)| (op.risk == Risk::Read) != op.changes.is_none()) {
             Some((name, _)) => Err(ManifestError(format!(
                 "`{name}` must either have the risk `read` or say what it `changes`, and not both"

@@ -1,1 +1,60 @@
 //! SQLite and PostgreSQL behind one interface.
+//!
+//! A read is a sea-query statement. A write is a [`Batch`] of rows that commits whole, together
+//! with whatever other batches are waiting, so no caller ever holds a transaction open.
+
+mod batch;
+mod connect;
+mod error;
+mod read;
+mod scratch;
+mod statement;
+mod writer;
+
+use std::path::PathBuf;
+
+pub use batch::{Batch, Cell, Column, OnConflict, Table};
+use connect::Pool;
+pub use error::StoreError;
+pub use read::Row;
+pub use scratch::TEST_DATABASE_VARIABLE;
+use writer::Writer;
+
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    /// A connection URL, which may hold a password.
+    Postgres(String),
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Store {
+    readers: Pool,
+    writer: Writer,
+}
+
+impl Store {
+    /// Creates and migrates what is missing.
+    pub async fn open(location: &Location) -> Result<Self, StoreError> {
+        let target = connect::Target::of(location)?;
+        target.migrate().await?;
+        Ok(Self { readers: target.readers(), writer: Writer::start(target) })
+    }
+
+    /// Returns once the batch would survive a power cut.
+    pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
+        self.writer.commit(batch).await
+    }
+
+    /// Reclaims the space of deleted rows in tables that serve as queues. PostgreSQL's own vacuum
+    /// comes only once a minute, and until then every poll walks past them.
+    pub async fn tidy(&self, tables: &[&Table]) -> Result<(), StoreError> {
+        if let Pool::Postgres(pool) = &self.readers {
+            let names: Vec<_> = tables.iter().map(|table| table.name).collect();
+            let vacuum = format!("VACUUM (SKIP_LOCKED, TRUNCATE false) {}", names.join(", "));
+            sqlx::raw_sql(sqlx::AssertSqlSafe(vacuum)).execute(pool).await?;
+        }
+        Ok(())
+    }
+}

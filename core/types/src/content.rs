@@ -31,7 +31,8 @@ impl Content {
     /// The only way back from storage, so no caller can hold content that differs from its digest.
     pub fn restore(digest: Digest, salt: &[u8], text: &str) -> Result<Self, ContentError> {
         let altered = || ContentError::Altered(digest);
-        let salt = salt.try_into().ok().filter(|salt| Self::digest_of(salt, text) == digest).ok_or_else(altered)?;
+        let salt =
+            salt.try_into().ok().filter(|salt| Self::digest_of(salt, text) == digest).ok_or_else(altered)?;
         let value: Value = serde_json::from_str(text).map_err(|_| altered())?;
         Ok(Self { digest, salt, text: text.into(), value: value.into() })
     }
@@ -102,7 +103,10 @@ mod tests {
         let second = Content::new(json!({"text": "a\u{0}b"}), &mut entropy);
         assert_ne!(first.digest(), second.digest());
         assert!(!first.text().contains('\0'), "PostgreSQL cannot store U+0000");
-        assert_eq!(Content::restore(first.digest(), first.salt(), first.text()).unwrap().value(), first.value());
+        assert_eq!(
+            Content::restore(first.digest(), first.salt(), first.text()).unwrap().value(),
+            first.value()
+        );
         assert!(Content::restore(first.digest(), second.salt(), first.text()).is_err());
         assert!(Content::restore(first.digest(), first.salt(), r#"{"text":"b"}"#).is_err());
     }

@@ -32,9 +32,13 @@ pub struct FieldErrors(pub Vec<FieldError>);
 
 impl Schema {
     pub fn compile(json: Value) -> Result<Self, SchemaError> {
-        let validator = jsonschema::draft202012::options().should_validate_formats(true).build(&json).map_err(
-            |error| SchemaError { pointer: error.instance_path().to_string(), message: error.to_string() },
-        )?;
+        let validator = jsonschema::draft202012::options()
+            .should_validate_formats(true)
+            .build(&json)
+            .map_err(|error| SchemaError {
+                pointer: error.instance_path().to_string(),
+                message: error.to_string(),
+            })?;
         Ok(Self(Arc::new((json, validator))))
     }
 
@@ -46,7 +50,9 @@ impl Schema {
         if self.0.1.is_valid(value) {
             return Ok(());
         }
-        Err(FieldErrors(self.0.1.iter_errors(value).flat_map(|error| explain(&error)).take(MOST_ERRORS).collect()))
+        Err(FieldErrors(
+            self.0.1.iter_errors(value).flat_map(|error| explain(&error)).take(MOST_ERRORS).collect(),
+        ))
     }
 }
 
@@ -57,13 +63,18 @@ fn explain(error: &ValidationError<'_>) -> Vec<FieldError> {
             return vec![FieldError::new(property.as_str().unwrap_or_default(), "is required").under(&here)];
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            return unexpected.iter().map(|name| FieldError::new(name, "is not a known field").under(&here)).collect();
+            return unexpected
+                .iter()
+                .map(|name| FieldError::new(name, "is not a known field").under(&here))
+                .collect();
         }
         Kind::MinLength { limit: 1 } | Kind::MinItems { limit: 1 } => "must not be empty".to_owned(),
         Kind::MinLength { limit } => format!("must be at least {limit} characters"),
         Kind::MaxLength { limit } => format!("must be at most {limit} characters"),
         Kind::Enum { options } => format!("must be one of {options}"),
-        Kind::Format { format } if format == "email" => "must be an e-mail address, like name@example.org".to_owned(),
+        Kind::Format { format } if format == "email" => {
+            "must be an e-mail address, like name@example.org".to_owned()
+        }
         Kind::Format { format } if format == "date" => "must be a date, like 2027-03-31".to_owned(),
         _ => error.masked_with("").to_string().trim().to_owned(),
     };
@@ -134,14 +145,19 @@ mod tests {
 
     #[test]
     fn errors_name_the_field_and_never_its_value() {
-        let line = json!({"type": "object", "required": ["amount"], "properties": {"note": {"type": "integer"}}});
+        let line =
+            json!({"type": "object", "required": ["amount"], "properties": {"note": {"type": "integer"}}});
         let schema = json!({"additionalProperties": false, "properties": {"lines": {"items": line}}});
         let errors = Schema::compile(schema).unwrap().check(&json!({"lines": [{"note": "secret"}], "x": 1}));
         let mut errors: Vec<_> = errors.unwrap_err().0.iter().map(FieldError::to_string).collect();
         errors.sort();
         assert_eq!(
             errors,
-            ["`lines.0.amount` is required", "`lines.0.note` is not of type \"integer\"", "`x` is not a known field"]
+            [
+                "`lines.0.amount` is required",
+                "`lines.0.note` is not of type \"integer\"",
+                "`x` is not a known field"
+            ]
         );
     }
 }

@@ -1,0 +1,103 @@
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use countersign_packages::Package;
+use countersign_types::{Digest, Id};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    characters::Installation,
+    identity::{Person, Token},
+    policy::Answers,
+    settings::Settings,
+};
+
+/// One row of the `authority` table.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grant {
+    Person(Person),
+    Token(Token),
+    Character(Installation),
+    Settings(Settings),
+}
+
+/// All grants at one moment. Only rows with a valid seal are in it.
+#[derive(Default)]
+pub struct Directory {
+    /// The reading of `authority_clock` that it belongs to.
+    pub ticks: i64,
+    pub(super) version: i64,
+    /// The highest version that this process has seen.
+    pub(super) highest_version: i64,
+    /// False if a sealed row is missing or was put back. Then nothing is approved or sent.
+    pub intact: bool,
+    pub(super) seals: BTreeMap<String, Vec<u8>>,
+    pub(super) forged_keys: Vec<String>,
+    pub people: HashMap<Id, Arc<Person>>,
+    pub tokens: HashMap<Id, Token>,
+    pub tokens_by_hash: HashMap<Digest, Id>,
+    pub installations: BTreeMap<String, Installation>,
+    pub settings: HashMap<String, Settings>,
+    pub characters: BTreeMap<String, Installed>,
+    pub answers: Answers,
+}
+
+/// A character as it is today. Its groups and policies apply to all its cases, old ones too.
+pub struct Installed {
+    pub package: Arc<Package>,
+    /// Whether new cases may be opened.
+    pub on: bool,
+    pub settings: Arc<serde_json::Value>,
+    pub settings_version: u64,
+}
+
+impl Grant {
+    pub fn key(&self) -> String {
+        match self {
+            Self::Person(person) => format!("person/{}", person.id),
+            Self::Token(token) => format!("token/{}", token.id),
+            Self::Character(installation) => format!("character/{}", installation.slug),
+            Self::Settings(settings) => format!("settings/{}", settings.slug),
+        }
+    }
+}
+
+impl Directory {
+    pub(super) fn add(&mut self, grant: Grant) {
+        match grant {
+            Grant::Person(person) => drop(self.people.insert(person.id, Arc::new(person))),
+            Grant::Token(token) => {
+                self.tokens_by_hash.insert(token.hash, token.id);
+                self.tokens.insert(token.id, token);
+            }
+            Grant::Character(character) => drop(self.installations.insert(character.slug.clone(), character)),
+            Grant::Settings(settings) => drop(self.settings.insert(settings.slug.clone(), settings)),
+        }
+    }
+
+    pub fn person_by_email(&self, email: &str) -> Option<&Arc<Person>> {
+        let email = email.trim().to_lowercase();
+        self.people.values().find(|person| person.email == email)
+    }
+
+    pub fn name_of(&self, person: Id) -> String {
+        self.people
+            .get(&person)
+            .map_or_else(|| format!("Person {}", person.short()), |person| person.name.clone())
+    }
+
+    pub fn character_name(&self, slug: &str) -> String {
+        self.characters.get(slug).map_or(slug, |installed| &installed.package.character.name).to_owned()
+    }
+
+    pub fn require_intact(&self) -> crate::Result<()> {
+        if self.intact { Ok(()) } else { Err(crate::Error::Tampered(NOT_INTACT.to_owned())) }
+    }
+}
+
+pub const NOT_INTACT: &str = "a person, token or setting was edited, removed or put back in the database, or \
+    this node has the wrong instance key. Nothing is approved or sent until an operator has checked them and \
+    run `countersign reseal`";

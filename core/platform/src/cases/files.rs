@@ -1,0 +1,88 @@
+//! A case's files, kept in chunks so that no row is large.
+
+use countersign_blocks::{Attachment, FileRef};
+use countersign_store::{Batch, Cell};
+use countersign_types::{Digest, Entropy, Id, Timestamp};
+use sea_query::{Expr, ExprTrait, Order, Query};
+
+use crate::{Actor, Error, Platform, Result, tables::FILE_CHUNKS};
+
+pub const MOST_FILES: usize = 50;
+pub const MOST_FILE_BYTES: usize = 32 << 20;
+pub const MOST_UPLOAD_BYTES: usize = 64 << 20;
+const CHUNK_BYTES: usize = 256 << 10;
+
+/// The name and the media type are whatever the sender said.
+#[derive(Debug, Clone)]
+pub struct Upload {
+    pub name: String,
+    pub media_type: String,
+    pub bytes: Vec<u8>,
+}
+
+pub fn describe(uploads: &[Upload], now: Timestamp, entropy: &mut Entropy) -> Result<Vec<FileRef>> {
+    let sizes = || uploads.iter().map(|upload| upload.bytes.len());
+    if uploads.len() > MOST_FILES
+        || sizes().any(|size| size > MOST_FILE_BYTES)
+        || sizes().sum::<usize>() > MOST_UPLOAD_BYTES
+    {
+        return Err(Upload::too_large());
+    }
+    let describe = |upload: &Upload| {
+        let name = upload.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        FileRef {
+            file_id: entropy.id(now),
+            name: name.chars().filter(|character| !character.is_control()).take(255).collect(),
+            media_type: upload.media_type.chars().take(255).collect(),
+            size: upload.bytes.len() as u64,
+            sha256: Digest::of(&[&upload.bytes]),
+        }
+    };
+    Ok(uploads.iter().map(describe).collect())
+}
+
+pub fn put<'a>(batch: &mut Batch, case: Id, files: impl Iterator<Item = (&'a FileRef, &'a Upload)>) {
+    for (file, upload) in files {
+        for (position, chunk) in (0i64..).zip(upload.bytes.chunks(CHUNK_BYTES)) {
+            batch.put(
+                &FILE_CHUNKS,
+                [Cell::text(case), Cell::text(file.file_id), position.into(), chunk.into()],
+            );
+        }
+    }
+}
+
+impl Upload {
+    pub fn too_large() -> Error {
+        let (each, all) = (MOST_FILE_BYTES >> 20, MOST_UPLOAD_BYTES >> 20);
+        Error::TooLarge(format!(
+            "A case takes up to {MOST_FILES} files of {each} MiB each, and {all} MiB in all."
+        ))
+    }
+}
+
+impl Platform {
+    pub async fn file(&self, actor: &Actor, case: Id, file: Id) -> Result<Attachment> {
+        let files = self.read_case(actor, case).await?.files()?;
+        self.load_file(
+            case,
+            files.into_iter().find(|known| known.file_id == file).ok_or(Error::NotFound("file"))?,
+        )
+        .await
+    }
+
+    /// `file` must be one of the case's own.
+    pub(crate) async fn load_file(&self, case: Id, file: FileRef) -> Result<Attachment> {
+        let mut query = Query::select();
+        query.column("bytes").from(FILE_CHUNKS.name).and_where(Expr::col("case_id").eq(case.to_string()));
+        query.and_where(Expr::col("file_id").eq(file.file_id.to_string())).order_by("position", Order::Asc);
+        let rows = self.store.fetch(&query).await?;
+        let bytes = rows.iter().map(|row| row.bytes(0)).collect::<Result<Vec<_>, _>>()?.concat();
+        if Digest::of(&[&bytes]) != file.sha256 {
+            return self
+                .watch(case, Err(Error::Tampered(format!("file {} does not match its hash", file.file_id))))
+                .await;
+        }
+        Ok(Attachment { file, bytes: bytes.into() })
+    }
+}

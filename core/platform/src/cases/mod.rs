@@ -1,0 +1,23 @@
+//! Cases: their stored state, how it changes, and how people see it.
+//!
+//! A change loads a case into a [`Draft`], alters it without any I/O, and commits the new state,
+//! its ledger entries and its queued work as one batch.
+
+mod change;
+mod draft;
+mod files;
+mod index;
+mod list;
+mod open;
+mod state;
+mod stored;
+mod view;
+
+pub use change::{Desk, Desks};
+pub use draft::Draft;
+pub use files::{MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, Upload};
+pub use list::{CaseFilter, CaseRow, title_of, with_title};
+pub use open::{MOST_INPUT_BYTES, NewCase};
+pub use state::{CaseState, CaseStatus, ItemId, Serial};
+pub use stored::{Case, put_content};
+pub use view::{CaseView, ModelWork, StepView};

@@ -1,0 +1,126 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    str::FromStr,
+};
+
+use countersign_engine::{Closure, Run, StepKey};
+use countersign_types::{Digest, Id, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{approvals::Action, policy::CaseFacts, queue::Job, tasks::Task};
+
+/// Numbers the actions, tasks, jobs and leases of one case, from one counter.
+pub type Serial = u32;
+
+/// The sealed truth about a case. It refers to content only by digest.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CaseState {
+    pub id: Id,
+    pub slug: String,
+    /// The version that it began with, and keeps.
+    pub package: Digest,
+    pub opened_by: Id,
+    pub opened_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub input: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Digest>,
+    /// Who opened it, or typed a value into it.
+    pub makers: BTreeSet<Id>,
+    pub run: Run,
+    /// The `with` of each tool, model and task step that has started.
+    pub given: BTreeMap<StepKey, Digest>,
+    pub traces: Vec<(StepKey, Digest)>,
+    pub jobs: BTreeMap<Serial, Job>,
+    pub actions: BTreeMap<Serial, Action>,
+    pub tasks: BTreeMap<Serial, Task>,
+    pub last_serial: Serial,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CaseStatus {
+    Running,
+    Waiting,
+    NeedsPerson,
+    Done,
+    Cancelled,
+}
+
+/// Names an action or a task. It holds its case's id, so one read finds it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemId {
+    pub case: Id,
+    pub serial: Serial,
+}
+
+impl CaseState {
+    pub fn facts(&self) -> CaseFacts<'_> {
+        CaseFacts { slug: &self.slug, opened_by: self.opened_by }
+    }
+
+    pub fn item(&self, serial: Serial) -> ItemId {
+        ItemId { case: self.id, serial }
+    }
+
+    pub fn next_serial(&mut self) -> Serial {
+        self.last_serial += 1;
+        self.last_serial
+    }
+
+    pub fn status(&self) -> CaseStatus {
+        match self.run.closure() {
+            Some(Closure::Done { .. }) => CaseStatus::Done,
+            Some(Closure::Cancelled) => CaseStatus::Cancelled,
+            None if self.tasks.values().any(Task::is_open) => CaseStatus::NeedsPerson,
+            None if self.jobs.values().any(|job| job.held_at.is_none()) => CaseStatus::Running,
+            None => CaseStatus::Waiting,
+        }
+    }
+}
+
+impl CaseStatus {
+    pub const ALL: [Self; 5] = [Self::Running, Self::Waiting, Self::NeedsPerson, Self::Done, Self::Cancelled];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Waiting => "waiting",
+            Self::NeedsPerson => "needs_person",
+            Self::Done => "done",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl FromStr for CaseStatus {
+    type Err = ();
+
+    fn from_str(name: &str) -> Result<Self, ()> {
+        Self::ALL.into_iter().find(|status| status.as_str() == name).ok_or(())
+    }
+}
+
+impl fmt::Display for ItemId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.case, self.serial)
+    }
+}
+
+impl FromStr for ItemId {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (case, serial) = text.rsplit_once('-').ok_or(())?;
+        Ok(Self { case: case.parse().map_err(drop)?, serial: serial.parse().map_err(drop)? })
+    }
+}
+
+impl Serialize for ItemId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

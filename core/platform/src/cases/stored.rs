@@ -1,0 +1,152 @@
+//! Reads and writes a case's rows.
+
+use std::sync::Arc;
+
+use countersign_blocks::FileRef;
+use countersign_engine::StepKey;
+use countersign_packages::{Package, Step};
+use countersign_store::{Batch, Cell, Row};
+use countersign_types::{Content, ContentError, Contents, Digest, Entropy, Id};
+use sea_query::{Expr, ExprTrait, Query, SelectStatement, UnionType};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::CaseState;
+use crate::{
+    Actor, Error, Platform, Result,
+    key::Purpose,
+    policy::Authorized,
+    tables::{CASES, CONTENTS},
+};
+
+/// A case whose seal and digests hold, and that someone was authorized to have.
+pub struct Case {
+    /// 0 until it is first stored.
+    pub version: i64,
+    pub state: CaseState,
+    pub contents: Contents,
+    pub package: Arc<Package>,
+}
+
+/// A case that nobody has yet been authorized to have. It shows only what a policy needs.
+pub struct Locked(Case);
+
+impl Locked {
+    pub fn state(&self) -> &CaseState {
+        &self.0.state
+    }
+
+    pub fn unlock<P>(self, _proof: &Authorized<P>) -> Case {
+        self.0
+    }
+}
+
+impl Case {
+    pub fn lock(self) -> Locked {
+        Locked(self)
+    }
+
+    pub fn step(&self, key: &StepKey) -> Result<&Step> {
+        countersign_engine::step(&self.package.workflow, key).ok_or(Error::NotFound("step"))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, digest: Digest) -> Result<T> {
+        Ok(T::deserialize(&**self.contents.get(digest)?)?)
+    }
+
+    pub fn given(&self, step: &StepKey) -> Result<&Arc<Value>> {
+        Ok(self.contents.get(*self.state.given.get(step).ok_or(Error::NotFound("step"))?)?)
+    }
+
+    pub fn files(&self) -> Result<Vec<FileRef>> {
+        self.state.files.map_or(Ok(Vec::new()), |files| self.read(files))
+    }
+}
+
+impl Platform {
+    pub(crate) async fn read_case(&self, actor: &Actor, id: Id) -> Result<Case> {
+        let locked = self.load_case(id).await?;
+        let proof = self.policy.may_read(actor, locked.state().facts())?;
+        Ok(locked.unlock(&proof))
+    }
+
+    pub(super) async fn load_case(&self, id: Id) -> Result<Locked> {
+        self.watch(id, self.load_and_check(id).await).await
+    }
+
+    async fn load_and_check(&self, id: Id) -> Result<Locked> {
+        // One statement, so that state and content are of one moment.
+        let mut contents = select_contents(id, false);
+        let mut query = Query::select();
+        query.expr(Expr::cust("''")).columns(["seal", "state", "version"]).from(CASES.name);
+        query
+            .and_where(Expr::col("id").eq(id.to_string()))
+            .union(UnionType::All, contents.expr(Expr::cust("0")).take());
+        let (mut head, mut contents) = (None, Vec::new());
+        for row in self.store.fetch(&query).await? {
+            match row.int(3)? {
+                0 => contents.push(restore(&row)?),
+                version => head = Some((version, row)),
+            }
+        }
+        let (version, head) = head.ok_or(Error::NotFound("case"))?;
+        let text = head.text(2)?;
+        let sealed: [&[u8]; 3] = [&id.to_string().into_bytes(), &version.to_be_bytes(), text.as_bytes()];
+        if !self.key.verifies(Purpose::Case, &sealed, head.bytes(1)?) {
+            return Err(Error::Tampered("the case's state does not match its seal".to_owned()));
+        }
+        let state: CaseState = serde_json::from_str(text)?;
+        let package = self.package(state.package).await?;
+        Ok(Locked(Case { version, state, contents: Contents::new(contents, Entropy::random()), package }))
+    }
+
+    /// The content that only some pages need: the traces.
+    pub(super) async fn load_bulky(&self, case: &Case) -> Result<Contents> {
+        let rows = self.store.fetch(&select_contents(case.state.id, true)).await?;
+        let contents =
+            self.watch(case.state.id, rows.iter().map(restore).collect::<Result<Vec<_>>>()).await?;
+        Ok(Contents::new(contents, Entropy::random()))
+    }
+
+    /// Writes the next version of the case. The batch fails if someone else wrote that version first.
+    pub(super) fn put_case(&self, batch: &mut Batch, case: &mut Case) -> Result<()> {
+        case.version += 1;
+        let Case { version, state, .. } = &*case;
+        let (id, text) = (state.id.to_string(), serde_json::to_string(state)?);
+        let seal = self.key.seal(Purpose::Case, &[id.as_bytes(), &version.to_be_bytes(), text.as_bytes()]);
+        batch.put(
+            &CASES,
+            [
+                id.into(),
+                (*version).into(),
+                state.slug.as_str().into(),
+                state.status().as_str().into(),
+                Cell::text(state.opened_by),
+                state.opened_at.micros().into(),
+                state.title.map(|title| title.to_string()).unwrap_or_default().into(),
+                text.into(),
+                seal[..].into(),
+            ],
+        );
+        Ok(())
+    }
+}
+
+pub fn put_content(batch: &mut Batch, owner: Id, content: &Content, bulky: bool) {
+    let (digest, bulky) = (Cell::text(content.digest()), i64::from(bulky).into());
+    batch.put(&CONTENTS, [Cell::text(owner), digest, bulky, content.salt().into(), content.text().into()]);
+}
+
+fn select_contents(owner: Id, bulky: bool) -> SelectStatement {
+    let mut query = Query::select();
+    query
+        .columns(["digest", "salt", "body"])
+        .from(CONTENTS.name)
+        .and_where(Expr::col("owner").eq(owner.to_string()));
+    query.and_where(Expr::col("bulky").eq(i64::from(bulky))).take()
+}
+
+fn restore(row: &Row) -> Result<Content> {
+    let digest = row.text(0)?.parse().map_err(|_| ContentError::Altered(Digest([0; 32])))?;
+    Ok(Content::restore(digest, row.bytes(1)?, row.text(2)?)?)
+}

@@ -1,0 +1,210 @@
+//! A case as its readers see it.
+
+use std::sync::Arc;
+
+use countersign_blocks::{FileRef, Readiness};
+use countersign_engine::{Closure, StepKey, StepRun};
+use countersign_harness::{Evidence, Trace};
+use countersign_packages::{Step, StepKind};
+use countersign_types::{Id, Schema, Timestamp};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Case, CaseStatus, title_of};
+use crate::{ActionView, Actor, Platform, Result, StepStatus, TaskKind, TaskRow, queue::Errand};
+
+#[derive(Debug, Clone)]
+pub struct CaseView {
+    pub id: Id,
+    pub character: String,
+    pub character_name: String,
+    /// Of the package that it runs on.
+    pub version: String,
+    pub title: String,
+    pub status: CaseStatus,
+    pub outcome: Option<String>,
+    pub opened_by: String,
+    pub opened_at: Timestamp,
+    /// Null, and `files`, `steps`, `actions` and `tasks` empty, unless `readable`.
+    pub input: Arc<Value>,
+    pub input_schema: Schema,
+    pub files: Vec<FileRef>,
+    pub steps: Vec<StepView>,
+    pub actions: Vec<ActionView>,
+    /// The open ones.
+    pub tasks: Vec<TaskRow>,
+    /// False for an auditor who may see only that the case exists.
+    pub readable: bool,
+    pub can_work: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct StepView {
+    pub key: StepKey,
+    pub title: String,
+    /// `set`, `tool`, `model`, `action`, `task` or `end`.
+    pub kind: &'static str,
+    pub depends_on: Vec<String>,
+    /// `None` until the step is reached.
+    pub status: Option<StepStatus>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub settings_version: Option<u64>,
+    pub output: Option<Arc<Value>>,
+    /// Why it is not moving, if there is more to say than its status.
+    pub note: Option<String>,
+    /// Whether [`Platform::do_by_hand`] applies.
+    pub can_do_by_hand: bool,
+}
+
+/// What a model step was given, what came of it, and how.
+#[derive(Debug, Clone)]
+pub struct ModelWork {
+    pub step: StepKey,
+    pub title: String,
+    /// The inputs that came from outside, by name. `evidence` points into them.
+    pub sources: Vec<(String, Value)>,
+    pub output: Option<Arc<Value>>,
+    pub output_schema: Option<Schema>,
+    pub evidence: Vec<Evidence>,
+    /// The person who gave the answer, if the model did not.
+    pub by_hand: Option<String>,
+    /// One for each time that the step ran.
+    pub traces: Vec<Trace>,
+}
+
+impl Platform {
+    pub async fn case(&self, actor: &Actor, id: Id) -> Result<CaseView> {
+        let locked = self.load_case(id).await?;
+        match self.policy.may_read(actor, locked.state().facts()) {
+            Ok(proof) => self.watch(id, self.view_case(actor, &locked.unlock(&proof))).await,
+            Err(hidden) => Ok(outline(actor, &locked.unlock(&self.policy.may_audit(actor).or(Err(hidden))?))),
+        }
+    }
+
+    /// Each model step that has started, with its traces.
+    pub async fn model_work(&self, actor: &Actor, id: Id) -> Result<Vec<ModelWork>> {
+        self.view_model_work(actor, &self.read_case(actor, id).await?, |_| true).await
+    }
+
+    pub(crate) fn view_case(&self, actor: &Actor, case: &Case) -> Result<CaseView> {
+        let state = &case.state;
+        let can_work = self.policy.may_work(actor, state.facts()).is_ok();
+        let outline = outline(actor, case);
+        let title = state.title.map(|title| case.read(title)).transpose()?.unwrap_or(outline.title.clone());
+        let steps = case.package.workflow.steps().map(|step| self.view_step(case, step, can_work));
+        let actions = state.actions.keys().map(|&serial| self.view_action(actor, case, serial));
+        let tasks = state.tasks.iter().filter(|(_, task)| task.is_open());
+        Ok(CaseView {
+            input: Arc::clone(case.contents.get(state.input)?),
+            files: case.files()?,
+            steps: steps.collect::<Result<_>>()?,
+            actions: actions.collect::<Result<_>>()?,
+            tasks: tasks.map(|(&serial, task)| task.row(case, serial, &title)).collect::<Result<_>>()?,
+            outcome: match state.run.closure() {
+                Some(Closure::Done { outcome }) => Some(outcome.clone()),
+                _ => None,
+            },
+            readable: true,
+            can_work,
+            title,
+            ..outline
+        })
+    }
+
+    fn view_step(&self, case: &Case, step: &Step, can_work: bool) -> Result<StepView> {
+        let key = StepKey::from(step);
+        let run = case.state.run.get(&key);
+        let job = case.state.jobs.values().find(|job| job.step == key);
+        let asks_model = job.is_some_and(|job| matches!(job.errand, Errand::Model { .. }));
+        let preparing = match self.model().filter(|_| asks_model).map(|model| model.readiness()) {
+            Some(Readiness::Preparing(progress)) => Some(progress),
+            _ => None,
+        };
+        Ok(StepView {
+            title: step.title.clone(),
+            kind: step.kind.as_str(),
+            depends_on: step.depends_on.clone(),
+            status: run.map(|run| run.status),
+            started_at: run.map(|run| run.started_at),
+            ended_at: run.and_then(|run| run.ended_at),
+            settings_version: run.map(|run| run.settings_version),
+            output: output_of(case, run)?,
+            note: preparing.or(job.and_then(|job| job.note).map(|note| case.read(note)).transpose()?),
+            can_do_by_hand: asks_model && can_work,
+            key,
+        })
+    }
+
+    pub(crate) async fn view_model_work(
+        &self,
+        actor: &Actor,
+        case: &Case,
+        wanted: impl Fn(&Step) -> bool,
+    ) -> Result<Vec<ModelWork>> {
+        let bulky = self.load_bulky(case).await?;
+        let mut work = Vec::new();
+        for (key, run) in case.state.run.steps() {
+            let step = case.step(key)?;
+            let (StepKind::Model(skill), Ok(inputs), true) = (&step.kind, case.given(key), wanted(step))
+            else {
+                continue;
+            };
+            let output = output_of(case, Some(run))?;
+            let untrusted = skill.inputs.iter().filter(|(_, input)| !input.trusted);
+            let traces = case.state.traces.iter().filter(|(of, _)| of == key);
+            let mut tasks = case
+                .state
+                .tasks
+                .values()
+                .filter(|task| task.step == *key && task.kind == TaskKind::Abstained);
+            work.push(ModelWork {
+                step: key.clone(),
+                title: step.title.clone(),
+                sources: untrusted
+                    .filter_map(|(name, _)| Some((name.clone(), inputs.get(name)?.clone())))
+                    .collect(),
+                output_schema: skill.prepare(inputs).ok().map(|prepared| prepared.output.clone()),
+                evidence: output
+                    .iter()
+                    .flat_map(|output| countersign_harness::evidence(skill, inputs, output))
+                    .collect(),
+                by_hand: tasks
+                    .find_map(|task| task.answered_by())
+                    .map(|person| actor.directory().name_of(person)),
+                traces: traces
+                    .map(|(_, trace)| Ok(Trace::deserialize(&**bulky.get(*trace)?)?))
+                    .collect::<Result<_>>()?,
+                output,
+            });
+        }
+        Ok(work)
+    }
+}
+
+fn output_of(case: &Case, run: Option<&StepRun>) -> Result<Option<Arc<Value>>> {
+    Ok(run.and_then(|run| run.output).map(|output| case.contents.get(output).cloned()).transpose()?)
+}
+
+/// What can be said of a case without its content.
+fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
+    CaseView {
+        id: state.id,
+        character: state.slug.clone(),
+        character_name: package.character.name.clone(),
+        version: package.character.version.to_string(),
+        title: title_of(state.id, None),
+        status: state.status(),
+        outcome: None,
+        opened_by: actor.directory().name_of(state.opened_by),
+        opened_at: state.opened_at,
+        input: Arc::default(),
+        input_schema: package.character.input.clone(),
+        files: Vec::new(),
+        steps: Vec::new(),
+        actions: Vec::new(),
+        tasks: Vec::new(),
+        readable: false,
+        can_work: false,
+    }
+}

@@ -1,0 +1,128 @@
+//! Who is asking: people, their passwords, sign-in sessions and tokens.
+
+mod passwords;
+mod people;
+mod sessions;
+mod tokens;
+
+use std::{
+    collections::BTreeSet,
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use countersign_types::{Digest, Id, Timestamp};
+pub use passwords::Passwords;
+pub use people::{Person, PersonView};
+use serde::{Deserialize, Serialize};
+pub use tokens::{Scope, Token};
+
+use crate::{Error, Platform, Result, authority::Directory};
+
+/// How long a request may go on trusting the grants that it was authenticated against.
+const TRUSTED_FOR: Duration = Duration::from_millis(250);
+
+/// A person who has proved who they are. Only this module can make one.
+#[derive(Clone)]
+pub struct Actor {
+    person: Arc<Person>,
+    via: Via,
+    directory: Arc<Directory>,
+    checked: Instant,
+}
+
+/// How a person proved it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Via {
+    Web { signed_in_at: Timestamp, by_link: bool },
+    Token { id: Id, scopes: BTreeSet<Scope> },
+}
+
+/// A session, link or token. Only its hash is stored.
+#[derive(Clone)]
+pub struct Secret(String);
+
+impl Actor {
+    fn new(directory: Arc<Directory>, person: Id, via: Via) -> Option<Self> {
+        let person = Arc::clone(directory.standing(person, &via)?);
+        Some(Self { person, via, directory, checked: Instant::now() })
+    }
+
+    pub fn id(&self) -> Id {
+        self.person.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.person.name
+    }
+
+    pub fn email(&self) -> &str {
+        &self.person.email
+    }
+
+    pub fn view(&self) -> PersonView {
+        self.person.view()
+    }
+
+    pub(crate) fn person(&self) -> &Person {
+        &self.person
+    }
+
+    pub(crate) fn via(&self) -> &Via {
+        &self.via
+    }
+
+    pub(crate) fn directory(&self) -> &Arc<Directory> {
+        &self.directory
+    }
+
+    /// As the ledger names them.
+    pub(crate) fn label(&self) -> String {
+        format!("person:{}", self.person.id)
+    }
+}
+
+impl Directory {
+    /// The person, if they are active and the token that they used still exists.
+    pub fn standing(&self, person: Id, via: &Via) -> Option<&Arc<Person>> {
+        let credential_stands = match via {
+            Via::Web { .. } => true,
+            Via::Token { id, .. } => self.tokens.contains_key(id),
+        };
+        self.people.get(&person).filter(|person| person.active && credential_stands)
+    }
+}
+
+impl Platform {
+    /// The actor under today's grants, after a slow upload or a wait for a busy case.
+    pub(crate) async fn recheck(&self, actor: &Actor) -> Result<Actor> {
+        if actor.checked.elapsed() < TRUSTED_FOR {
+            return Ok(actor.clone());
+        }
+        Actor::new(self.directory().await?, actor.id(), actor.via.clone())
+            .ok_or(Error::Unauthenticated("Your access has ended."))
+    }
+}
+
+impl Secret {
+    fn generate(prefix: &str) -> Self {
+        Self(format!("{prefix}{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())))
+    }
+
+    fn hash_of(text: &str) -> Digest {
+        Digest::of(&[text.as_bytes()])
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}

@@ -1,0 +1,136 @@
+use std::{collections::BTreeMap, ops::Deref, path::PathBuf, sync::Arc};
+
+use countersign_blocks::{Connector, Model, Operation, Scanner, Tool};
+use countersign_ledger::Ledger;
+use countersign_packages::{Environment, Files, OperationRef};
+use countersign_store::{Location, Store};
+
+use crate::{
+    Clock, Error, Result,
+    authority::Authority,
+    cases::Desks,
+    characters::Packages,
+    gateway::Gateway,
+    identity::Passwords,
+    key::{self, InstanceKey, Purpose},
+    policy::Policy,
+    queue::Queue,
+};
+
+/// Everything that the core can call. It knows no block by name.
+pub struct Blocks {
+    pub tools: Vec<Arc<dyn Tool>>,
+    pub connectors: Vec<Arc<dyn Connector>>,
+    /// Skills use the one named `default`. Without it, every model step goes to a person.
+    pub models: BTreeMap<String, Arc<dyn Model>>,
+    pub scanner: Arc<dyn Scanner>,
+    pub shared_skills: Files,
+}
+
+pub struct Setup {
+    /// Holds the instance key and the witness file.
+    pub data: PathBuf,
+    pub database: Location,
+    pub blocks: Blocks,
+    pub clock: Clock,
+}
+
+/// Cheap to clone. Every method that touches a case takes an [`crate::Actor`].
+#[derive(Clone)]
+pub struct Platform(Arc<Parts>);
+
+/// Whoever can read the instance key, and so may act without signing in: the command line.
+pub struct Operator(pub(crate) Platform);
+
+pub struct Parts {
+    pub(crate) store: Store,
+    pub(crate) key: InstanceKey,
+    pub(crate) clock: Clock,
+    pub(crate) ledger: Ledger,
+    pub(crate) authority: Authority,
+    pub(crate) passwords: Passwords,
+    pub(crate) policy: Policy,
+    pub(crate) packages: Packages,
+    pub(crate) desks: Desks,
+    pub(crate) queue: Queue,
+    pub(crate) gateway: Gateway,
+    pub(crate) tools: BTreeMap<String, Arc<dyn Tool>>,
+    pub(crate) models: BTreeMap<String, Arc<dyn Model>>,
+    pub(crate) scanner: Arc<dyn Scanner>,
+}
+
+impl Blocks {
+    /// What packages are checked against.
+    pub fn environment(&self) -> Result<Environment> {
+        let tools = self.tools.iter().map(|tool| tool.manifest());
+        let manifests = tools.chain(self.connectors.iter().map(|connector| connector.manifest()));
+        Ok(Environment {
+            catalog: manifests.map(|manifest| (manifest.name.clone(), Arc::clone(manifest))).collect(),
+            shared_skills: self.shared_skills.clone(),
+            policy_schema: Policy::schema()?,
+        })
+    }
+}
+
+impl Operator {
+    /// Creates and migrates what is missing. No work runs until [`Operator::start`].
+    pub async fn open(setup: Setup) -> Result<Self> {
+        let Setup { data, database, blocks, clock } = setup;
+        let store = Store::open(&database).await?;
+        // A new key would match no seal, and make a whole database look forged.
+        if !InstanceKey::exists(&data) && Authority::is_in_use(&store).await? && !InstanceKey::exists(&data) {
+            return Err(Error::Internal(format!(
+                "the database is in use, but {} is missing. Copy that file from a backup or from another node",
+                data.join(key::FILE_NAME).display()
+            )));
+        }
+        let key = InstanceKey::load_or_create(&data)?;
+        Ok(Self(Platform(Arc::new(Parts {
+            ledger: Ledger::new(store.clone(), key.seal(Purpose::Ledger, &[]), data.join("witness")),
+            authority: Authority::default(),
+            passwords: Passwords::default(),
+            policy: Policy::new()?,
+            packages: Packages::new(blocks.environment()?),
+            desks: Desks::default(),
+            queue: Queue::new(),
+            gateway: Gateway::new(blocks.connectors),
+            tools: blocks.tools.into_iter().map(|tool| (tool.manifest().name.clone(), tool)).collect(),
+            models: blocks.models,
+            scanner: blocks.scanner,
+            store,
+            key,
+            clock,
+        }))))
+    }
+
+    pub fn platform(&self) -> &Platform {
+        &self.0
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.0.ledger
+    }
+}
+
+impl Platform {
+    /// Succeeds while the database answers.
+    pub async fn health(&self) -> Result<()> {
+        self.directory().await.map(drop)
+    }
+
+    pub fn now(&self) -> countersign_types::Timestamp {
+        self.clock.now()
+    }
+
+    pub(crate) fn operation(&self, name: &OperationRef) -> Option<&Operation> {
+        self.packages.environment.catalog.get(&name.block)?.operations.get(&name.operation)
+    }
+}
+
+impl Deref for Platform {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}

@@ -1,0 +1,113 @@
+//! Runs the work that cases ask for.
+//!
+//! The truth about a job is in its case's state, under a fenced lease. The change that makes a job
+//! ready leases it at once if its lane has room. Everything else (overflow, retries, timers, a dead
+//! node's leases) is found in the `jobs` index and carried by an apalis worker. A wake-up holds only
+//! ids, so a doubled one is harmless.
+
+mod job;
+mod lanes;
+mod lease;
+mod run;
+mod wake;
+
+use std::{future::Future, sync::Arc, time::Duration};
+
+pub use job::{Errand, Job};
+use lanes::Lanes;
+pub use run::Dispatch;
+use tokio::{runtime::Handle, sync::Notify, task::JoinHandle};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    Operator, Platform,
+    cases::CaseState,
+    tables::{INBOX, JOBS},
+};
+
+const TIDY_EVERY: Duration = Duration::from_secs(15);
+const LONGEST_GOODBYE: Duration = Duration::from_secs(20);
+
+pub struct Queue {
+    /// The web server's threads have runtimes of their own, which end with it.
+    runtime: Handle,
+    lanes: Lanes,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+    /// Tells the poller that there is something to find before its next round.
+    nudge: Arc<Notify>,
+}
+
+impl Queue {
+    pub fn new() -> Self {
+        let nudge = Arc::new(Notify::new());
+        let lanes = Lanes::new(Arc::clone(&nudge));
+        Self {
+            runtime: Handle::current(),
+            lanes,
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            nudge,
+        }
+    }
+
+    pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
+        self.tasks.spawn_on(work, &self.runtime)
+    }
+
+    /// Called after each commit.
+    pub fn notice(&self, state: &CaseState) {
+        if state.jobs.values().any(|job| job.is_due(state.updated_at)) {
+            self.nudge.notify_one();
+        }
+    }
+
+    fn until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+}
+
+impl Operator {
+    /// Lets this process run steps and seal the ledger.
+    pub fn start(&self) {
+        let platform = &self.0;
+        platform.queue.lanes.set_open(true);
+        platform.queue.until_stopped(platform.clone().carry_wake_ups());
+        platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
+        platform.queue.until_stopped(platform.clone().keep_tidy());
+    }
+
+    /// Takes no more work, waits for calls that are under way, and seals what they recorded.
+    pub async fn stop(&self) {
+        let queue = &self.0.queue;
+        queue.lanes.set_open(false);
+        queue.stopping.cancel();
+        queue.tasks.close();
+        if tokio::time::timeout(LONGEST_GOODBYE, queue.tasks.wait()).await.is_err() {
+            tracing::warn!("stopped with calls under way; they will be recovered as after a crash");
+        }
+        if let Err(error) = self.0.ledger.seal().await {
+            tracing::warn!(%error, "the last ledger entries will be sealed at the next start");
+        }
+    }
+}
+
+impl Platform {
+    async fn keep_ledger_sealed(self) {
+        let alarm = |message: String| {
+            let platform = self.clone();
+            self.queue.spawn(async move { platform.raise_alarm(&message).await });
+        };
+        self.ledger.keep_sealing(alarm).await;
+    }
+
+    async fn keep_tidy(self) {
+        loop {
+            tokio::time::sleep(TIDY_EVERY).await;
+            let tidied = self.store.tidy(&[&JOBS, &INBOX, &countersign_ledger::PENDING]).await;
+            if let Err(error) = self.forget_expired_sign_ins().await.and(tidied.map_err(Into::into)) {
+                tracing::warn!(%error, "could not tidy the database");
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Makes a leased call, keeps its lease alive, and records how it ended.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use countersign_blocks::{Attachment, Delivery, FileRef, Finding};
+use countersign_harness::Report;
+use countersign_packages::{OperationRef, Skill};
+use countersign_types::Id;
+use futures_util::FutureExt;
+use serde_json::Value;
+
+use super::{Errand, lanes::Slot, lease::LEASE};
+use crate::{
+    Error, Platform, Result,
+    approvals::{Permit, Proposal},
+    cases::{Desk, Draft, Serial},
+};
+
+const BROKE: &str = "The block that does this broke down. Its operator will find the cause in the log.";
+
+/// A call to start once its lease has committed.
+pub struct Dispatch {
+    pub(super) ticket: Ticket,
+    pub(super) call: Call,
+    pub(super) slot: Slot,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ticket {
+    pub job: Serial,
+    pub fence: Serial,
+    pub errand: Errand,
+}
+
+pub(super) enum Call {
+    Tool(OperationRef, Arc<Value>),
+    Model { skill: Arc<Skill>, inputs: Arc<Value>, released: bool },
+    Send(Permit),
+    LookUp(Proposal),
+}
+
+enum Answer {
+    Tool(Result<Value, String>),
+    Model(Box<Report>),
+    Delivery(Delivery),
+    Finding(Finding),
+    Panicked,
+}
+
+impl Platform {
+    pub(crate) fn dispatch(&self, desk: &Arc<Desk>, dispatch: Dispatch) {
+        self.queue.spawn(self.clone().run(Arc::clone(desk), dispatch));
+    }
+
+    async fn run(self, desk: Arc<Desk>, Dispatch { ticket, call, slot }: Dispatch) {
+        // An attempt at an action is always seen to its end. Anything else can simply run again.
+        let can_abandon = !matches!(ticket.errand, Errand::Send(_));
+        let answer = tokio::select! {
+            answer = AssertUnwindSafe(self.call(desk.case, call)).catch_unwind() => answer.unwrap_or(Answer::Panicked),
+            () = self.keep_lease(&desk, ticket), if can_abandon => return,
+            () = self.keep_lease(&desk, ticket).then(|()| std::future::pending()), if !can_abandon => return,
+            () = self.queue.stopping.cancelled(), if can_abandon => return,
+        };
+        drop(slot);
+        // The answer exists nowhere else, so it outlasts an outage of the database.
+        while let Err(error) = self.continue_case(&desk, |draft| draft.record(ticket, &answer)).await {
+            tracing::warn!(case = %desk.case, %error, "could not record the end of a step");
+            if !matches!(error, Error::Store(_)) {
+                return;
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    /// Ends when the job is no longer this worker's.
+    async fn keep_lease(&self, desk: &Arc<Desk>, ticket: Ticket) {
+        loop {
+            tokio::time::sleep(LEASE / 3).await;
+            match Box::pin(self.continue_case(desk, |draft| Ok(draft.renew(ticket)))).await {
+                Ok(true) => {}
+                Ok(false) => return,
+                Err(error) => tracing::warn!(case = %desk.case, %error, "could not renew a lease"),
+            }
+        }
+    }
+
+    async fn call(&self, case: Id, call: Call) -> Answer {
+        match call {
+            Call::Tool(name, input) => Answer::Tool(self.call_tool(case, &name, &input).await),
+            Call::Model { skill, inputs, released } => {
+                let (model, scanner) = (self.model().map(|model| &**model), &*self.scanner);
+                let job =
+                    countersign_harness::Job { skill: &skill, inputs: &inputs, model, scanner, released };
+                Answer::Model(Box::new(countersign_harness::run(job).await))
+            }
+            Call::Send(permit) => {
+                Answer::Delivery(match self.files_in(case, &permit.proposal().payload).await {
+                    Ok(files) => self.gateway.perform(permit, &files).await,
+                    Err(error @ Error::Store(_)) => {
+                        Delivery::NotNow { reason: error.to_string(), retry_after: None }
+                    }
+                    Err(error) => Delivery::Refused { reason: error.to_string() },
+                })
+            }
+            Call::LookUp(proposal) => Answer::Finding(self.gateway.look_up(&proposal).await),
+        }
+    }
+
+    async fn call_tool(&self, case: Id, name: &OperationRef, input: &Value) -> Result<Value, String> {
+        let tool = self
+            .tools
+            .get(&name.block)
+            .ok_or_else(|| format!("This installation has no tool for `{name}`."))?;
+        let files = self.files_in(case, input).await.map_err(|error| error.to_string())?;
+        tool.run(&name.operation, input, &files).await.map_err(|error| error.0)
+    }
+
+    async fn files_in(&self, case: Id, value: &Value) -> Result<Vec<Attachment>> {
+        let mut files = Vec::new();
+        for file in FileRef::find_all(value) {
+            files.push(self.load_file(case, file).await?);
+        }
+        Ok(files)
+    }
+}
+
+impl Draft<'_> {
+    fn record(&mut self, ticket: Ticket, answer: &Answer) -> Result<()> {
+        match (answer, ticket.errand, self.take_job(ticket)) {
+            (Answer::Delivery(delivery), Errand::Send(action), job) => self.delivered(action, job, delivery),
+            (_, _, None) => Ok(()),
+            (Answer::Tool(answer), _, Some(job)) => self.tool_answered(job, answer.clone()),
+            (Answer::Model(report), _, Some(job)) => self.model_answered(job, report),
+            (Answer::Finding(finding), Errand::LookUp(action), Some(job)) => {
+                self.looked_up(action, job, finding)
+            }
+            (_, Errand::Send(action), Some(job)) => self.lost_answer(action, job, BROKE, None),
+            (_, Errand::LookUp(action), Some(_)) => self.outcome_unknown(action, BROKE),
+            (_, Errand::Tool | Errand::Model { .. }, Some(job)) => {
+                self.hand_to_person(job.step, BROKE.to_owned())
+            }
+        }
+    }
+}

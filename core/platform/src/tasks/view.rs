@@ -1,0 +1,100 @@
+use std::sync::Arc;
+
+use countersign_types::{Schema, Timestamp};
+use serde_json::Value;
+
+use super::{Resolution, Task, TaskKind};
+use crate::{
+    ActionView, Actor, CaseView, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
+    cases::{Case, Serial},
+    inbox::{Kind, Listed},
+};
+
+#[derive(Debug, Clone)]
+pub struct TaskRow {
+    pub id: ItemId,
+    pub case_title: String,
+    pub character: String,
+    pub character_name: String,
+    pub step_title: String,
+    pub kind: TaskKind,
+    pub reason: String,
+    pub opened_at: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub struct TaskView {
+    pub task: TaskRow,
+    pub case: CaseView,
+    pub open: bool,
+    pub can_complete: bool,
+    /// What [`Platform::complete_task`] takes, if a person may type the step's output.
+    pub form: Option<Schema>,
+    /// What [`Platform::resolve_task`] takes.
+    pub resolutions: Vec<Resolution>,
+    /// For a form: the values that the workflow shows with it.
+    pub shown: Option<Arc<Value>>,
+    /// For a model step: its sources, and traces with the scan's passages and the failed checks.
+    pub model_work: Option<ModelWork>,
+    pub action: Option<ActionView>,
+}
+
+impl Task {
+    pub fn row(&self, case: &Case, serial: Serial, case_title: &str) -> Result<TaskRow> {
+        Ok(TaskRow {
+            id: case.state.item(serial),
+            case_title: case_title.to_owned(),
+            character: case.state.slug.clone(),
+            character_name: case.package.character.name.clone(),
+            step_title: case.step(&self.step)?.title.clone(),
+            kind: self.kind,
+            reason: case.read(self.reason)?,
+            opened_at: self.opened_at,
+        })
+    }
+}
+
+impl Platform {
+    /// The open tasks, most urgent first.
+    pub async fn tasks(
+        &self,
+        actor: &Actor,
+        filter: &InboxFilter,
+        page: &PageRequest,
+    ) -> Result<Page<TaskRow>> {
+        let listed = self
+            .listed(actor, Kind::Task, filter, page, |case| self.policy.may_work(actor, case).is_ok())
+            .await?;
+        let row = |listed: Listed| TaskRow {
+            id: listed.id,
+            case_title: listed.case_title,
+            character_name: actor.directory().character_name(&listed.slug),
+            character: listed.slug,
+            step_title: listed.step_title,
+            kind: TaskKind::ALL
+                .into_iter()
+                .find(|kind| kind.as_str() == listed.grade)
+                .unwrap_or(TaskKind::Failed),
+            reason: listed.content.as_str().unwrap_or_default().to_owned(),
+            opened_at: listed.created_at,
+        };
+        Ok(Page { items: listed.items.into_iter().map(row).collect(), next: listed.next })
+    }
+
+    pub async fn task(&self, actor: &Actor, id: ItemId) -> Result<TaskView> {
+        let case = self.read_case(actor, id.case).await?;
+        let task = case.state.task(id.serial)?;
+        let (view, step) = (self.view_case(actor, &case)?, case.step(&task.step)?);
+        Ok(TaskView {
+            task: task.row(&case, id.serial, &view.title)?,
+            open: task.is_open(),
+            can_complete: task.is_open() && view.can_work,
+            form: task.form(&case)?,
+            resolutions: task.resolutions(&case.state).to_vec(),
+            shown: (task.kind == TaskKind::Form).then(|| case.given(&task.step).cloned()).transpose()?,
+            model_work: self.view_model_work(actor, &case, |other| other.id == step.id).await?.pop(),
+            action: task.action.map(|serial| self.view_action(actor, &case, serial)).transpose()?,
+            case: view,
+        })
+    }
+}

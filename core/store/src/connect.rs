@@ -1,0 +1,145 @@
+use std::{fs::OpenOptions, path::Path, time::Duration};
+
+use include_dir::{Dir, include_dir};
+use sqlx::{
+    ConnectOptions, Connection as _, Database, PgConnection, PgPool, SqlSafeStr, SqliteConnection,
+    SqlitePool,
+    migrate::{Migration, MigrationType, Migrator},
+    pool::PoolOptions,
+    postgres::PgConnectOptions,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
+};
+
+use crate::{Location, StoreError};
+
+static SQLITE_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/sqlite");
+static POSTGRES_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/postgres");
+
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+const CACHED_STATEMENTS: usize = 256;
+
+/// Queue tables are empty when their plans are cached and may hold millions of rows a minute
+/// later, so every plan must use an index. An acknowledged commit must be on disk.
+const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+pub(crate) enum Target {
+    Sqlite(Box<SqliteConnectOptions>),
+    Postgres(Box<PgConnectOptions>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Pool {
+    Sqlite(SqlitePool),
+    Postgres(PgPool),
+}
+
+pub(crate) enum Connection {
+    Sqlite(SqliteConnection),
+    Postgres(PgConnection),
+}
+
+impl Target {
+    pub fn of(location: &Location) -> Result<Self, StoreError> {
+        Ok(match location {
+            Location::Sqlite(path) => Self::Sqlite(Box::new(
+                SqliteConnectOptions::new()
+                    .filename(path)
+                    .synchronous(SqliteSynchronous::Full)
+                    .pragma("fullfsync", "on")
+                    .pragma("secure_delete", "on")
+                    .pragma("temp_store", "memory")
+                    .pragma("wal_autocheckpoint", "4000")
+                    .busy_timeout(PATIENCE)
+                    .statement_cache_capacity(CACHED_STATEMENTS)
+                    .disable_statement_logging(),
+            )),
+            Location::Postgres(url) => Self::Postgres(Box::new(
+                url.parse::<PgConnectOptions>()
+                    .map_err(|error| StoreError::Refused(format!("`database_url` is not valid: {error}")))?
+                    .application_name("countersign")
+                    .statement_cache_capacity(CACHED_STATEMENTS)
+                    .disable_statement_logging(),
+            )),
+        })
+    }
+
+    pub async fn migrate(&self) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(options) => {
+                let _turn = create_and_lock(options.get_filename()).await?;
+                let mut connection = options.clone().journal_mode(SqliteJournalMode::Wal).connect().await?;
+                migrator(&SQLITE_MIGRATIONS).run_direct(None, &mut connection, false).await?;
+                Ok(connection.close().await?)
+            }
+            Self::Postgres(options) => {
+                let mut connection = options.connect().await?;
+                migrator(&POSTGRES_MIGRATIONS).run_direct(None, &mut connection, false).await?;
+                Ok(connection.close().await?)
+            }
+        }
+    }
+
+    pub fn readers(&self) -> Pool {
+        fn pool<D: Database>(size: u32) -> PoolOptions<D> {
+            PoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false)
+        }
+        match self {
+            Self::Sqlite(options) => {
+                Pool::Sqlite(pool(4).connect_lazy_with(options.clone().pragma("query_only", "on")))
+            }
+            Self::Postgres(options) => Pool::Postgres(
+                pool(8)
+                    .after_connect(|connection: &mut PgConnection, _| Box::pin(start_session(connection)))
+                    .connect_lazy_with((**options).clone()),
+            ),
+        }
+    }
+
+    pub async fn writer(&self) -> Result<Connection, StoreError> {
+        Ok(match self {
+            Self::Sqlite(options) => {
+                Connection::Sqlite(options.clone().pragma("cache_size", "-8000").connect().await?)
+            }
+            Self::Postgres(options) => {
+                let mut connection = options.connect().await?;
+                start_session(&mut connection).await?;
+                sqlx::raw_sql("SET plan_cache_mode = force_generic_plan").execute(&mut connection).await?;
+                Connection::Postgres(connection)
+            }
+        })
+    }
+}
+
+async fn start_session(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
+    sqlx::raw_sql(POSTGRES_SESSION).execute(connection).await.map(drop)
+}
+
+/// Creates the database for its owner's eyes only, and waits until no other process is migrating it.
+async fn create_and_lock(database: &Path) -> Result<std::fs::File, StoreError> {
+    let path = database.to_owned();
+    let locked = tokio::task::spawn_blocking(move || {
+        let mut private = OpenOptions::new();
+        private.append(true).create(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+        let turn = private.open(path.with_extension("lock"))?;
+        turn.lock()?;
+        // Closing a second handle on an open database would drop SQLite's own locks.
+        if !path.exists() {
+            private.open(&path)?;
+        }
+        Ok(turn)
+    });
+    let refused = |error: std::io::Error| StoreError::Refused(format!("{}: {error}", database.display()));
+    locked.await.map_err(std::io::Error::from).flatten().map_err(refused)
+}
+
+fn migrator(folder: &'static Dir) -> Migrator {
+    let migrations = folder.files().filter_map(|file| {
+        let (version, name) = file.path().file_stem()?.to_str()?.split_once('_')?;
+        let sql = file.contents_utf8()?.into_sql_str();
+        Some(Migration::new(version.parse().ok()?, name.into(), MigrationType::Simple, sql, false))
+    });
+    Migrator::with_migrations(migrations.collect())
+}

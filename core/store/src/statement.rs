@@ -1,0 +1,165 @@
+//! Turns batches into SQL: one statement for all rows of one table and verb.
+
+use std::{collections::HashMap, sync::Arc};
+
+use sea_query::{Expr, ExprTrait, InsertStatement, PostgresQueryBuilder, Query, SqliteQueryBuilder};
+use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
+
+use crate::{
+    Batch, Cell, Column, OnConflict, StoreError, Table,
+    batch::{Verb, Write},
+};
+
+const SQLITE_ROWS_PER_STATEMENT: usize = 32;
+
+/// The SQL of each shape of write seen so far.
+#[derive(Default)]
+pub(crate) struct Statements(HashMap<Vec<(&'static str, Verb, usize)>, Arc<str>>);
+
+impl Statements {
+    /// A single statement with an array for each column: one round trip, and one plan however many
+    /// rows there are.
+    pub async fn run_postgres(
+        &mut self,
+        connection: &mut PgConnection,
+        batches: &[Batch],
+    ) -> Result<(), StoreError> {
+        let writes = sorted(batches);
+        let groups: Vec<_> = groups(&writes).collect();
+        let shape = groups.iter().map(|(first, _)| (first.table.name, first.verb, 0)).collect();
+        let sql = self
+            .0
+            .entry(shape)
+            .or_insert_with(|| postgres_sql(groups.iter().map(|(first, _)| *first)).into());
+        let mut query = sqlx::query(AssertSqlSafe(Arc::clone(sql)));
+        for (first, rows) in &groups {
+            for (index, column) in columns(first).iter().enumerate() {
+                let cells = rows.iter().filter_map(|row| row.cells.get(index));
+                query = match column {
+                    Column::Text(_) => query.bind(cells.map(text).collect::<Vec<_>>()),
+                    Column::Int(_) => query.bind(cells.map(int).collect::<Vec<_>>()),
+                    Column::Bytes(_) => query.bind(cells.map(Cell::as_bytes).collect::<Vec<_>>()),
+                };
+            }
+        }
+        query.execute(connection).await?;
+        Ok(())
+    }
+
+    pub async fn run_sqlite(
+        &mut self,
+        connection: &mut SqliteConnection,
+        batches: &[Batch],
+    ) -> Result<(), StoreError> {
+        let writes = sorted(batches);
+        let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
+        for (first, mut rows) in groups(&writes) {
+            // Powers of two keep the number of prepared statements small.
+            while let Some(power) = rows.len().min(SQLITE_ROWS_PER_STATEMENT).checked_ilog2() {
+                let chunk;
+                (chunk, rows) = rows.split_at(1 << power);
+                let shape = vec![(first.table.name, first.verb, chunk.len())];
+                let sql = self.0.entry(shape).or_insert_with(|| sqlite_sql(first, chunk.len()).into());
+                let mut query = sqlx::query(AssertSqlSafe(Arc::clone(sql)));
+                for cell in chunk.iter().flat_map(|row| &row.cells) {
+                    query = match cell {
+                        Cell::Text(text) => query.bind(text),
+                        Cell::Int(number) => query.bind(number),
+                        Cell::Bytes(bytes) => query.bind(bytes),
+                    };
+                }
+                query.execute(&mut *transaction).await?;
+            }
+        }
+        Ok(transaction.commit().await?)
+    }
+}
+
+/// Every node locks rows in this one order, so their writes do not deadlock.
+fn sorted(batches: &[Batch]) -> Vec<&Write> {
+    let mut writes: Vec<_> = batches.iter().flat_map(|batch| &batch.writes).collect();
+    writes.sort_by_key(|write| (write.table.name, write.verb, write.cells.first()));
+    writes
+}
+
+fn groups<'a>(writes: &'a [&'a Write]) -> impl Iterator<Item = (&'a Write, &'a [&'a Write])> {
+    writes
+        .chunk_by(|a, b| (a.table.name, a.verb) == (b.table.name, b.verb))
+        .filter_map(|rows| Some((*rows.first()?, rows)))
+}
+
+fn columns(write: &Write) -> &'static [Column] {
+    write.table.columns.get(..write.cells.len()).unwrap_or_default()
+}
+
+fn text(cell: &Cell) -> Option<&str> {
+    if let Cell::Text(text) = cell { Some(text) } else { None }
+}
+
+fn int(cell: &Cell) -> Option<i64> {
+    if let Cell::Int(number) = cell { Some(*number) } else { None }
+}
+
+fn insert(table: &Table) -> InsertStatement {
+    let names = || table.columns.iter().map(|column| column.name());
+    let mut taken = sea_query::OnConflict::columns(names().take(table.key_columns));
+    let mut insert = Query::insert().into_table(table.name).columns(names()).take();
+    match table.on_conflict {
+        OnConflict::Fail => &mut insert,
+        OnConflict::Keep => insert.on_conflict(taken.do_nothing().to_owned()),
+        OnConflict::Replace => {
+            insert.on_conflict(taken.update_columns(names().skip(table.key_columns)).to_owned())
+        }
+    }
+    .take()
+}
+
+fn key(table: &Table) -> Expr {
+    Expr::col(table.columns.first().map_or("", |column| column.name()))
+}
+
+fn postgres_sql<'a>(writes: impl Iterator<Item = &'a Write>) -> String {
+    let mut parameter = 0;
+    let mut array = |column: &Column| {
+        parameter += 1;
+        match column {
+            Column::Text(_) => format!("${parameter}::text[]"),
+            Column::Int(_) => format!("${parameter}::int8[]"),
+            Column::Bytes(_) => format!("${parameter}::bytea[]"),
+        }
+    };
+    let parts = writes.enumerate().map(|(index, write)| {
+        let arrays: Vec<_> = columns(write).iter().map(&mut array).collect();
+        let sql = match write.verb {
+            Verb::Put => {
+                let rows = Query::select()
+                    .exprs(arrays.iter().map(|array| Expr::cust(format!("unnest({array})"))))
+                    .take();
+                let mut insert = insert(write.table);
+                insert
+                    .select_from(rows)
+                    .map(|insert| insert.to_string(PostgresQueryBuilder))
+                    .unwrap_or_default()
+            }
+            Verb::Delete => Query::delete()
+                .from_table(write.table.name)
+                .and_where(key(write.table).eq(sea_query::Func::cust("ANY").arg(Expr::cust(arrays.concat()))))
+                .to_string(PostgresQueryBuilder),
+        };
+        format!("w{index} AS ({sql})")
+    });
+    format!("WITH {} SELECT", parts.collect::<Vec<_>>().join(", "))
+}
+
+fn sqlite_sql(write: &Write, rows: usize) -> String {
+    let blanks = |count| std::iter::repeat_n(Expr::cust("?"), count);
+    match write.verb {
+        Verb::Put => insert(write.table)
+            .values_from_panic((0..rows).map(|_| blanks(write.table.columns.len())))
+            .to_string(SqliteQueryBuilder),
+        Verb::Delete => Query::delete()
+            .from_table(write.table.name)
+            .and_where(key(write.table).is_in(blanks(rows)))
+            .to_string(SqliteQueryBuilder),
+    }
+}

@@ -1,0 +1,124 @@
+-- Times are microseconds since 1970. A `seal` is an HMAC under the instance key.
+
+-- People, tokens, installed characters, settings and stop switches.
+CREATE TABLE authority (
+    key TEXT PRIMARY KEY,
+    body TEXT NOT NULL,
+    seal BLOB NOT NULL
+) STRICT;
+
+-- One row. Its seal covers the seals of all rows above, so none can be removed or put back.
+CREATE TABLE authority_head (
+    id INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    seal BLOB NOT NULL
+) STRICT;
+
+-- One row. Triggers advance it, so a node sees with one read whether its copy of `authority` is current.
+CREATE TABLE authority_clock (
+    id INTEGER PRIMARY KEY,
+    ticks INTEGER NOT NULL
+) STRICT;
+INSERT INTO authority_clock VALUES (1, 0);
+
+-- Sign-in sessions and one-time links, by the hash of their secret.
+CREATE TABLE sign_ins (
+    hash TEXT PRIMARY KEY,
+    version INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    seal BLOB NOT NULL
+) STRICT;
+CREATE INDEX sign_ins_by_expiry ON sign_ins (expires_at);
+
+CREATE TABLE packages (
+    digest TEXT PRIMARY KEY,
+    files TEXT NOT NULL
+) STRICT;
+
+-- `state` is the truth, votes included, and holds no content. The other columns serve lists.
+CREATE TABLE cases (
+    id TEXT PRIMARY KEY,
+    version INTEGER NOT NULL,
+    slug TEXT NOT NULL,
+    status TEXT NOT NULL,
+    opened_by TEXT NOT NULL,
+    opened_at INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    state TEXT NOT NULL,
+    seal BLOB NOT NULL
+) STRICT;
+CREATE INDEX cases_by_character ON cases (slug, status, id);
+
+-- Everything that can be erased. A `bulky` row is read only when a page asks for it.
+CREATE TABLE contents (
+    owner TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    bulky INTEGER NOT NULL,
+    salt BLOB NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (owner, digest)
+) STRICT;
+
+CREATE TABLE file_chunks (
+    case_id TEXT NOT NULL,
+    file_id TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (case_id, file_id, position)
+) STRICT;
+
+-- The Idempotency-Key of each request that opened a case.
+CREATE TABLE request_keys (
+    key TEXT PRIMARY KEY,
+    case_id TEXT NOT NULL,
+    fingerprint BLOB NOT NULL
+) STRICT;
+
+-- The approvals and tasks that wait for people, derived from `cases.state`.
+CREATE TABLE inbox (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    case_id TEXT NOT NULL,
+    slug TEXT NOT NULL,
+    opened_by TEXT NOT NULL,
+    title TEXT NOT NULL,
+    step TEXT NOT NULL,
+    grade TEXT NOT NULL,
+    content TEXT NOT NULL,
+    assignee TEXT NOT NULL,
+    barred TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    due_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX inbox_by_urgency ON inbox (kind, due_at, id);
+
+-- When each case next needs a worker, by lane, derived from `cases.state`.
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    lane TEXT NOT NULL,
+    due_at INTEGER NOT NULL,
+    case_id TEXT NOT NULL
+) STRICT;
+CREATE INDEX jobs_by_lane ON jobs (lane, due_at);
+
+CREATE TABLE alarms (
+    id TEXT PRIMARY KEY,
+    raised_at INTEGER NOT NULL,
+    message TEXT NOT NULL
+) STRICT;
+
+-- A versioned row changes only from the version that its writer read.
+CREATE TRIGGER authority_head_version BEFORE UPDATE OF version ON authority_head WHEN NEW.version <> OLD.version + 1
+BEGIN SELECT RAISE(ABORT, 'stale version'); END;
+CREATE TRIGGER sign_ins_version BEFORE UPDATE OF version ON sign_ins WHEN NEW.version <> OLD.version + 1
+BEGIN SELECT RAISE(ABORT, 'stale version'); END;
+CREATE TRIGGER cases_version BEFORE UPDATE OF version ON cases WHEN NEW.version <> OLD.version + 1
+BEGIN SELECT RAISE(ABORT, 'stale version'); END;
+
+CREATE TRIGGER authority_insert AFTER INSERT ON authority BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
+CREATE TRIGGER authority_update AFTER UPDATE ON authority BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
+CREATE TRIGGER authority_delete AFTER DELETE ON authority BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
+CREATE TRIGGER authority_head_insert AFTER INSERT ON authority_head BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
+CREATE TRIGGER authority_head_update AFTER UPDATE ON authority_head BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
+CREATE TRIGGER authority_head_delete AFTER DELETE ON authority_head BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;
