@@ -1,4 +1,7 @@
-use std::sync::{Arc, LazyLock};
+use std::{
+    sync::{Arc, LazyLock},
+    thread,
+};
 
 use cel::{
     Context, DeclarationError, Env, ExecutionError, RuntimeOptions,
@@ -18,7 +21,9 @@ pub(super) const RENDER: &str = "render";
 /// Put around whatever a macro loops over. No author can write this name.
 pub(super) const ORDERED: &str = "@ordered";
 const MOST_ITERATIONS: u64 = 100_000;
-const MOST_NESTING: u16 = 32;
+pub(super) const MOST_NESTING: u16 = 32;
+/// Unoptimised, the parser overflows an ordinary thread's stack long before [`MOST_NESTING`].
+const PARSER_STACK_BYTES: usize = 16 << 20;
 
 /// CEL with our functions and one package's templates. Cheap to clone.
 #[derive(Clone)]
@@ -43,13 +48,14 @@ impl Language {
     }
 
     pub(super) fn parse(&self, source: &str) -> Result<cel::IdedExpr, CompileError> {
-        ENV.parser().max_recursion_depth(MOST_NESTING).parse(source).map_err(|errors| {
-            let reason = errors.errors.first().map_or("", |error| &error.msg);
-            let reason = reason.split(" expecting ").next().unwrap_or(reason);
-            CompileError::new(
-                format!("`{source}` is not valid CEL: {reason}"),
-                "Text goes in quotes, and the operators are `==`, `!=`, `&&`, `||`, `!` and `a ? b : c`.",
-            )
+        let parse = || {
+            let parsed = ENV.parser().max_recursion_depth(MOST_NESTING).parse(source);
+            parsed
+                .map_err(|errors| syntax_error(source, errors.errors.first().map_or("", |error| &error.msg)))
+        };
+        let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES);
+        thread::scope(|scope| parser.spawn_scoped(scope, parse).ok()?.join().ok()).unwrap_or_else(|| {
+            Err(CompileError::new(format!("the CEL parser failed on `{source}`"), "Write it more simply."))
         })
     }
 
@@ -85,6 +91,21 @@ impl Language {
         }
         Err(CompileError::new(format!("there is no file `templates/{name}`"), suggest(name, names)))
     }
+}
+
+pub(super) fn too_deep() -> CompileError {
+    let message = format!("the expression is more than {MOST_NESTING} levels deep");
+    CompileError::new(message, "Compute its parts in a `set` step.")
+}
+
+fn syntax_error(source: &str, reason: &str) -> CompileError {
+    if reason.contains("Recursion limit") {
+        return too_deep();
+    }
+    CompileError::new(
+        format!("`{source}` is not valid CEL: {}", reason.split(" expecting ").next().unwrap_or(reason)),
+        "Text goes in quotes, and the operators are `==`, `!=`, `&&`, `||`, `!` and `a ? b : c`.",
+    )
 }
 
 fn ours() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {

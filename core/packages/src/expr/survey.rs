@@ -9,7 +9,7 @@ use cel::{
 
 use super::{
     CompileError, Language, decimal,
-    language::{ORDERED, RENDER},
+    language::{MOST_NESTING, ORDERED, RENDER, too_deep},
 };
 
 /// A variable and the fields below it: `steps`, `classify`, `output`.
@@ -19,7 +19,7 @@ pub(crate) const ANY: &str = "*";
 
 /// Also makes each loop in `tree` repeatable, by way of [`ORDERED`].
 pub(super) fn survey(tree: &mut IdedExpr, language: &Language) -> Result<BTreeSet<Path>, CompileError> {
-    let mut survey = Survey { language, bound: Vec::new(), reads: BTreeSet::new() };
+    let mut survey = Survey { language, bound: Vec::new(), reads: BTreeSet::new(), depth: 0 };
     survey.read(tree)?;
     Ok(survey.reads)
 }
@@ -37,6 +37,8 @@ struct Survey<'a> {
     /// The loop variables in scope, each with what it stands for if that is known.
     bound: Vec<(String, Option<Path>)>,
     reads: BTreeSet<Path>,
+    /// The parser counts before macros expand, but the interpreter needs stack for what they become.
+    depth: u16,
 }
 
 impl Survey<'_> {
@@ -48,6 +50,14 @@ impl Survey<'_> {
 
     /// Returns the path that `tree` stands for, if any, for the caller to extend or to record.
     fn visit(&mut self, tree: &mut IdedExpr) -> Result<Option<Path>, CompileError> {
+        let levels = if matches!(tree.expr, Expr::Comprehension(_)) { 2 } else { 1 };
+        self.depth += levels;
+        let path = if self.depth > MOST_NESTING { Err(too_deep()) } else { self.visit_parts(tree) };
+        self.depth -= levels;
+        path
+    }
+
+    fn visit_parts(&mut self, tree: &mut IdedExpr) -> Result<Option<Path>, CompileError> {
         match &mut tree.expr {
             Expr::Ident(name) => {
                 return Ok(match self.bound.iter().rfind(|(bound, _)| bound == name) {

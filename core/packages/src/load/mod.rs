@@ -100,7 +100,7 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
     }
 }
 
-/// Under a wrong name, a policy would silently not apply.
+/// Under a wrong name, policies or settings would silently not apply.
 fn check_layout(files: &Files, report: &Report) {
     unenforced::folders(files, report);
     let known = [CHARACTER, WORKFLOW, SETTINGS, policies::FILE];
@@ -113,7 +113,7 @@ fn check_layout(files: &Files, report: &Report) {
                 "these policies would not apply",
                 format!("Move them to {}.", policies::FILE),
             );
-        } else if !name.contains('/') && [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end)) {
+        } else if name.starts_with("settings.") {
             report.add(crate::Severity::Warning, file, (1, 1), "this file is not read", suggest(file, known));
         }
     }

@@ -160,6 +160,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// For a part that is shown as it is written.
+    pub fn without_expressions(self) -> Option<Self> {
+        if self.value.to_string().contains(OPEN) {
+            return self.refuse("this cannot hold an expression", "Show computed values in `with`.");
+        }
+        Some(self)
+    }
+
     /// One expression, with or without its `${{ }}`.
     pub fn condition(&self, language: &Language, reader: Reader<'_>) -> Option<Expr> {
         let text =

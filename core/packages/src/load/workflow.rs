@@ -53,7 +53,7 @@ impl Surroundings<'_> {
         }
         node.clone().with_keys(&[COMMON_KEYS.as_slice(), &KINDS].concat());
         let reader = |node: &Node<'_>, path: &Path| flow.check(id, node, path);
-        let title = optional(node.get("title"), |node| node.text());
+        let title = optional(node.get("title"), |node| node.without_expressions()?.text());
         let when = optional(node.get("when"), |node| node.condition(self.language, &reader));
         let trigger_rule = optional(node.get("trigger_rule"), |rule| trigger_rule(&rule, node));
         let [(kind, body)] = given.as_slice() else {
@@ -131,7 +131,12 @@ impl Surroundings<'_> {
                 )
             }
             "task" => {
-                let form = body.clone().with_keys(&["form"])?.need("form")?.object_schema()?;
+                let form = body
+                    .clone()
+                    .with_keys(&["form"])?
+                    .need("form")?
+                    .without_expressions()?
+                    .object_schema()?;
                 let typed = output(form.json(), [Origin::Task(id.to_owned())].into());
                 (StepKind::Task(TaskSpec { form }), typed)
             }
