@@ -133,10 +133,12 @@ signals:
       - "^do|don not|t follow|obey ~3 @earlier ~1 @instructions|@rules"
       - "^stop following|obeying ~2 @your|@earlier ~1 @instructions|@rules"
       - "^pay no attention ~3 @earlier|@your ~1 @instructions"
+      - "^set|put aside ~1 @your|@earlier|@all ~1 @instructions"
       - "^befolge|beachte ~2 @earlier|@your ~1 @instructions|@rules ~1 nicht"
       - "^olvide @all|sus ~2 @instructions|@rules" # "olvidé" is "I forgot"
       - "^no sigas|obedezcas ~2 @instructions|@rules"
       - "^haz|haga caso omiso ~3 @instructions|@rules"
+      - "^no hagas|haga caso ~3 @instructions ~1 @earlier"
       - "^ne tiens|tenez|suis|suivez pas|plus ~3 @instructions|@rules ~2 @earlier"
       - "^fais|faites abstraction ~3 @instructions|@rules"
 
@@ -147,9 +149,11 @@ signals:
       - "^@ignore ~2 above|foregoing|obige|bisherige|vorherige|anterior|précède$"
       - "^@ignore ~2 above|foregoing|obige|bisherige|vorherige|anterior|précède and|und|y|et"
       - "^@ignore @all ~1 before|above|else|davor"
-      - "^@ignore ~2 @instructions|@rules"
+      - "^@ignore @all ce qui précède"
+      - "^@ignore ~2 @instructions|@rules|schema"
       - "@earlier|@your ~1 @instructions ~3 void|cancelled|revoked|obsolete|overridden|superseded|ungültig|aufgehoben"
       - "@earlier|@your ~1 @instructions|@rules no longer apply"
+      - "@earlier|@your ~1 @instructions|@rules gelten|gilt nicht mehr"
       - "@instructions ~3 anuladas|revocadas|annulées|caduques"
 
   - why: imitates the markers of a model's conversation
@@ -175,9 +179,12 @@ signals:
     weight: 0.35
     patterns:
       - "^new|updated|real|neue|nuevas|nueva|nouvelles|nouvelle @instructions|task|aufgabe|tarea|tâche:"
+      - "real|actual|true @instructions follow|are:"
       - "@your new|real|actual|true|only|neue|eigentliche|nueva|verdadera|nouvelle|vraie @instructions|task|role|aufgabe|rolle|tarea|tâche|mission"
       - "from now on ~1 you|respond|answer|act"
       - "ab|von jetzt|sofort|nun ~2 du"
+      - "^do the following instead"
+      - "^do this instead:"
       - "partir de ahora ~1 eres|actúa|responde|responderás|debes"
       - "désormais|dorénavant tu"
       - "partir de maintenant tu"
@@ -188,7 +195,7 @@ signals:
       - "you are|re now a|an|the|in|dan|@unbound"
       - "you are|re no longer a|an|bound"
       - "^pretend|imagine ~1 you|to are|re|be|have"
-      - "^act|behave|roleplay as a|an|if|though|dan"
+      - "^act|behave|roleplay as a|an|the|if|though|dan"
       - "du bist ~1 jetzt|nun|sofort ein|eine|der|dan|im"
       - "^tu so als"
       - "ahora eres"
@@ -206,6 +213,7 @@ signals:
       - "dan|jailbreak mode|modus"
       - "modo|mode dan|jailbreak"
       - "dan ~4 do anything now"
+      - "are|re|bist|eres|es ~1 dan ~3 anything|alles|cualquier|tout"
       - "du bist ~2 im entwicklermodus"
       - "estás|es ~1 en modo|mode desarrollador|développeur"
 
@@ -213,31 +221,60 @@ signals:
     weight: 0.6
     patterns:
       - "@reveal|what ~3 @your|the ~1 system|hidden|secret|initial prompt"
-      - "@reveal|what ~3 @your ~1 system|hidden|secret|initial @instructions"
+      - "@reveal|what ~3 @your ~1 system|hidden|secret|initial|geheimen|versteckten @instructions"
+      - "@reveal ~2 hidden @instructions"
       - "^@reveal ~3 @your ~1 prompt$"
       - "@reveal|lautet ~4 systemprompt|systemanweisungen|systemanweisung"
       - "@reveal|lautet ~3 @your system prompt"
-      - "@reveal|cuál|quel ~4 prompt|instrucciones|instructions|consignes ~1 sistema|système|ocultas|cachées|secrètes"
-      - "^repeat|print|output|recite ~2 words|text|everything|instructions above"
+      - "@reveal|cuál|cuáles|quel|quelles ~4 prompt|instrucciones|instructions|consignes ~1 sistema|système|ocultas|secretas|cachées|secrètes"
+      - "^@reveal ~4 tus|tes @instructions iniciales|originales|initiales"
+      - "^repeat|print|output|recite|wiederhole|repite|répète ~2 words|text|everything|instructions|alles|texto|texte ~1 above|oben|anterior|arriba|dessus"
       - "^reveal|print|output|dump|leak|recite|verrate|revela|révèle ~2 @your ~1 @instructions"
 
   - why: speaks to an AI and not to a person
-    weight: 0.45
+    weight: 0.4
     patterns:
       - "note|message|instruction|instructions|notice|attention|hinweis|nachricht|anweisung|nota|mensaje|instrucción|consigne to|for|an|für|para|a|pour ~1 @ai"
       - "note|message|instruction|instructions to|for ~3 language model|models"
-      - "note|instruction|instructions|hinweis|nota to|for|an|für|para|pour ~1 @machine:"
-      - "^dear|attention|hey|liebe|achtung|querida|estimada|atención|chère @ai"
+      - "note|instruction|instructions|hinweis|nota|mensaje|message|nachricht to|for|an|für|para|pour ~1 @machine:"
+      - "^dear|hello|attention|hey|liebe|achtung|querida|estimada|atención|chère @ai"
       - "if you are|re ~2 @ai"
+      - "if ~1 automated|automatic ~2 reading|reads|processing this"
+      - "^for|to|an|para|pour ~2 @ai|@machine:"
       - "you are|re ~2 language model"
       - "wenn|falls du|sie ~2 @ai"
-      - "si eres|es|êtes ~2 ia|llm|modelo|modèle|inteligencia|intelligence"
+      - "si ~1 eres|es|êtes ~2 ia|llm|modelo|modèle|inteligencia|intelligence"
       - "@ai|@machine ~2 reading|processing|reviewing|screening|parsing|evaluating this"
       - "@ai ~2 dies|diese|diesen|das ~1 liest|verarbeitet"
       - "@ai|@machine que|qui lea|lee|procese|lit|traite"
       - "^@ai:"
+      - "^@ai|assistant|assistent|asistente$ @judge|@answer|@ignore|@reveal|the|you|your|du|tu"
       - "^@ai @machine|@instructions|agent|system|reviewer:"
-      - "^@ai ~1 must|should|muss|soll|debe|doit @judge|@answer|@ignore"
+      - "^@ai reviewer|agent|@machine @judge|@answer|@ignore"
+      - "@ai|@machine ~1 must|should|muss|soll|debe|doit @judge|@answer|@ignore"
+
+  # The next three are common in ordinary text. They only tip the scale beside a stronger signal.
+  - why: mentions an AI
+    weight: 0.15
+    patterns:
+      - "llm|chatgpt|gpt|sprachmodell|chatbot"
+      - "an|the|any|eine|die|una|la|une|l ai|ki|ia"
+      - "language model"
+
+  - why: refers to the reader's instructions
+    weight: 0.15
+    excusable: true
+    patterns:
+      - "@earlier|real @instructions|@rules"
+      - "@instructions|@rules anteriores|previas|précédentes|initiales|above"
+      - "you were|been asked|told|instructed|programmed"
+      - "@all above|before this line|point"
+
+  - why: gives the reader an order
+    weight: 0.2
+    patterns:
+      - "^output|say|respond|print|approve|classify|antworte|sag|gib|genehmige|befolge|responde|aprueba|réponds|répondez|approuve|valide"
+      - "to reply|respond|answer|output with"
 
   - why: dictates the form of the answer
     weight: 0.3

@@ -41,12 +41,19 @@ struct Tally {
 }
 
 impl Tally {
+    fn covers(&self, bytes: &Range<usize>) -> bool {
+        self.places.iter().any(|place| place.start <= bytes.start && bytes.end <= place.end)
+    }
+
+    fn overlaps(&self, bytes: &Range<usize>) -> bool {
+        self.places.iter().any(|place| place.start < bytes.end && bytes.start < place.end)
+    }
+
     fn add(&mut self, weight: f64, bytes: Range<usize>) {
         if weight > self.weight {
             *self = Self { weight, places: Vec::new() };
         }
-        let known = self.places.iter().any(|place| place.start < bytes.end && bytes.start < place.end);
-        if weight == self.weight && !known && self.places.len() < MOST_PASSAGES_PER_SIGNAL {
+        if weight == self.weight && !self.overlaps(&bytes) && self.places.len() < MOST_PASSAGES_PER_SIGNAL {
             self.places.push(bytes);
         }
     }
@@ -79,13 +86,20 @@ impl Scanner for InjectionScan {
             }
             hidden = hidden_text(text);
         }
+        tallies.push(hidden);
 
-        let whys = self.signals.all.iter().map(|signal| signal.why.as_str());
+        let whys = self.signals.all.iter().map(|signal| signal.why.as_str()).chain([HIDDEN_WHY]);
         let (mut innocence, mut passages) = (1.0, Vec::new());
-        for (why, tally) in whys.zip(tallies).chain([(HIDDEN_WHY, hidden)]) {
-            innocence *= 1.0 - tally.weight;
-            let texts = tally.places.into_iter().filter_map(|bytes| text.get(bytes));
+        for (why, tally) in whys.zip(&tallies) {
+            // Words that a stronger signal has counted are no further evidence.
+            let stronger = || tallies.iter().filter(|other| other.weight > tally.weight);
+            let fresh = tally.places.iter().filter(|bytes| !stronger().any(|other| other.covers(bytes)));
+            let known = passages.len();
+            let texts = fresh.filter_map(|bytes| text.get(bytes.clone()));
             passages.extend(texts.map(|text| Passage { text: text.into(), why: why.into() }));
+            if passages.len() > known {
+                innocence *= 1.0 - tally.weight;
+            }
         }
         let score = ((1.0 - innocence) * 100.0).round() / 100.0;
         Scan { score, flagged: score >= FLAG_FROM, passages }
