@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use countersign_engine::StepKey;
 use countersign_types::{Schema, Timestamp};
 use serde_json::Value;
 
@@ -16,6 +17,7 @@ pub struct TaskRow {
     pub case_title: String,
     pub character: String,
     pub character_name: String,
+    pub step: StepKey,
     pub step_title: String,
     pub kind: TaskKind,
     pub reason: String,
@@ -46,6 +48,7 @@ impl Task {
             case_title: case_title.to_owned(),
             character: case.state.slug.clone(),
             character_name: case.package.character.name.clone(),
+            step: self.step.clone(),
             step_title: case.step(&self.step)?.title.clone(),
             kind: self.kind,
             reason: case.read(self.reason)?,
@@ -70,6 +73,7 @@ impl Platform {
             case_title: listed.case_title,
             character_name: actor.directory().character_name(&listed.slug),
             character: listed.slug,
+            step: listed.step,
             step_title: listed.step_title,
             kind: TaskKind::ALL
                 .into_iter()
