@@ -27,6 +27,10 @@ function preventDoubleSubmits() {
     // A person who stopped the request must be able to try again.
     setTimeout(() => (form.ariaBusy = null), 5000);
   });
+  // The second half of a double click can land on the next page, whose button the person has not seen.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.preventDefault();
+  });
   window.addEventListener("pageshow", () => {
     for (const form of document.forms) form.ariaBusy = null;
   });

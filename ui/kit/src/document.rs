@@ -20,7 +20,7 @@ pub fn document(source: &str, highlights: impl IntoIterator<Item = Range<usize>>
     }
     pieces.push((shown..source.len(), false));
     html! {
-        div.prose.document dir="auto" {
+        div.prose dir="auto" {
             @for (range, marked) in pieces {
                 @let piece = unmasked(source.get(range).unwrap_or_default());
                 @if marked { mark { (piece) } } @else { (piece) }
@@ -59,7 +59,7 @@ mod tests {
     fn highlights_may_overlap_or_miss_without_changing_the_text() {
         assert_eq!(
             document("né <a> end", [5..7, 4..6, 5..6, 2..3, 9..99]).into_string(),
-            r#"<div class="prose document" dir="auto">né <mark>&lt;a</mark><mark>&gt;</mark> end</div>"#
+            r#"<div class="prose" dir="auto">né <mark>&lt;a</mark><mark>&gt;</mark> end</div>"#
         );
     }
 }

@@ -101,9 +101,19 @@ pub fn card(title: &str, note: Option<Markup>, content: Markup) -> Markup {
     html! { section.card { div.card-head { h2 { (title) } @if let Some(note) = note { (note) } } div.card-body { (content) } } }
 }
 
+/// One of a few places to go next.
+pub fn tile(title: &str, description: &str, href: &str) -> Markup {
+    html! { a.card.tile href=(href) { strong { (text(title)) } span.muted { (text(description)) } } }
+}
+
 /// Side by side where there is room, and otherwise in this order.
 pub fn columns(first: Markup, second: Markup) -> Markup {
     html! { div.columns { div.stack { (first) } div.stack { (second) } } }
+}
+
+/// What is to be judged, the evidence beside it, and the answer below it. On a phone the answer comes last.
+pub fn review(subject: Markup, evidence: Markup, answer: Markup) -> Markup {
+    html! { div.columns.review { div.stack { (subject) } div.stack { (evidence) } div.stack { (answer) } } }
 }
 
 /// `id` lets it stay open when a live page is refreshed.

@@ -11,6 +11,23 @@ pub fn prose(words: &str) -> Markup {
     html! { div.prose dir="auto" { (unmasked(words)) } }
 }
 
+/// A prompt, a reply or a signed note, character for character.
+pub fn verbatim(characters: &str) -> Markup {
+    html! { div.prose.verbatim dir="auto" { (unmasked(characters)) } }
+}
+
+/// One of the platform's messages, which put names between backticks.
+pub fn message(words: &str) -> Markup {
+    let paired = words.matches('`').count().is_multiple_of(2);
+    html! {
+        @if paired {
+            bdi { @for (index, piece) in words.split('`').enumerate() { @if index % 2 == 1 { (code(piece)) } @else { (unmasked(piece)) } } }
+        } @else {
+            (text(words))
+        }
+    }
+}
+
 /// An id, a digest or another string that is compared and not read.
 pub fn code(characters: &str) -> Markup {
     html! { code { (text(characters)) } }

@@ -1,15 +1,25 @@
+use std::ops::Range;
+
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
 use crate::{
-    Summary, file_size, humanize, prose,
+    Summary, document, file_size, humanize,
     shape::{Kind, Shape},
     text,
 };
 
 /// Any value, for reading. The schema gives labels and order, and never hides a field.
 pub fn value(value: &Value, schema: Option<&Value>) -> Markup {
-    show(value, &schema.map_or(Shape::FREE, Shape::of))
+    highlighted_value(value, schema, &|_| Vec::new())
+}
+
+/// Gives the passages to mark in a text, as for [`document`].
+pub type Highlighter<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
+
+/// Like [`value`], with passages marked in its texts.
+pub fn highlighted_value(value: &Value, schema: Option<&Value>, marks: Highlighter<'_>) -> Markup {
+    show(value, &schema.map_or(Shape::FREE, Shape::of), marks)
 }
 
 /// The label of the field at a dotted path.
@@ -17,7 +27,7 @@ pub fn field_title(path: &str, schema: Option<&Value>) -> String {
     schema.map_or(Shape::FREE, Shape::of).locate(path).1
 }
 
-fn show(value: &Value, shape: &Shape<'_>) -> Markup {
+fn show(value: &Value, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
     if let Kind::Choice(choices) = &shape.kind
         && let Some(choice) = choices.iter().find(|choice| choice.value == value)
     {
@@ -29,26 +39,26 @@ fn show(value: &Value, shape: &Shape<'_>) -> Markup {
         Value::Bool(yes) => html! { @if *yes { "Yes" } @else { "No" } },
         Value::Number(number) => html! { (number) },
         Value::String(words) if words.is_empty() => nothing("Empty"),
-        Value::String(words) => prose(words),
+        Value::String(words) => document(words, marks(words)),
         Value::Array(items) if items.is_empty() => nothing("None"),
         Value::Array(items) => {
             let item_shape = if let Kind::List(item) = &shape.kind { item } else { &Shape::FREE };
-            html! { ul.values { @for item in items { li { (show(item, item_shape)) } } } }
+            html! { ul.values { @for item in items { li { (show(item, item_shape, marks)) } } } }
         }
         Value::Object(fields) if fields.is_empty() => nothing("Nothing"),
-        Value::Object(fields) => file(fields).unwrap_or_else(|| object(fields, shape)),
+        Value::Object(fields) => file(fields).unwrap_or_else(|| object(fields, shape, marks)),
     }
 }
 
-fn object(fields: &Map<String, Value>, shape: &Shape<'_>) -> Markup {
+fn object(fields: &Map<String, Value>, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
     let properties = if let Kind::Object(properties) = &shape.kind { properties.as_slice() } else { &[] };
     let known = properties
         .iter()
-        .filter_map(|known| Some((known.label(), show(fields.get(known.name)?, &known.shape))));
+        .filter_map(|known| Some((known.label(), show(fields.get(known.name)?, &known.shape, marks))));
     let others = fields
         .iter()
         .filter(|(name, _)| properties.iter().all(|known| known.name != *name))
-        .map(|(name, value)| (humanize(name), show(value, &Shape::FREE)));
+        .map(|(name, value)| (humanize(name), show(value, &Shape::FREE, marks)));
     html! { (known.chain(others).fold(Summary::default(), |summary, (label, value)| summary.row(&label, value))) }
 }
 

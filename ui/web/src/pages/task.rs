@@ -1,0 +1,144 @@
+//! A task: why it came to a person, what they need to see, and what they can do.
+
+use actix_web::{HttpResponse, http::StatusCode};
+use countersign_kit::{self as kit, Form, IdentityBar, Problem, Tone, Weight};
+use countersign_platform::{Error, Resolution, Result, TaskKind, TaskView};
+use maud::{Markup, html};
+
+use super::case;
+use crate::{
+    parts::{action, evidence, trace, words},
+    respond::{self, redirect},
+    submission::Submission,
+    visit::User,
+};
+
+pub async fn page(user: &User) -> Result<HttpResponse> {
+    let view = user.platform.task(&user.actor, user.id("task")?).await?;
+    Ok(render(user, StatusCode::OK, &view, view.form.as_ref().map(|schema| Form::new(schema, None)), &[]))
+}
+
+pub async fn complete(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
+    let (platform, actor, id) = (&user.platform, &user.actor, user.id("task")?);
+    let view = platform.task(actor, id).await?;
+    let resolution =
+        Resolution::ALL.into_iter().find(|resolution| resolution.as_str() == fields.get("resolution"));
+    let form = view.form.as_ref().map(|schema| Form::posted(schema, &fields));
+    let outcome = match (resolution, form.as_ref().map(Form::value)) {
+        (Some(resolution), _) => platform.resolve_task(actor, id, resolution).await,
+        (None, Some(Ok(values))) => platform.complete_task(actor, id, &values).await,
+        (None, Some(Err(problems))) => {
+            return Ok(render(user, respond::status_of_form(&problems), &view, form, &problems));
+        }
+        (None, None) => Err(Error::invalid("resolution", "is required")),
+    };
+    match (outcome, form) {
+        (Ok(()), _) => Ok(redirect(&format!("/cases/{}", id.case))),
+        (Err(Error::Invalid(errors)), Some(form)) => {
+            let problems = form.problems(&errors);
+            Ok(render(user, StatusCode::UNPROCESSABLE_ENTITY, &view, Some(form), &problems))
+        }
+        (Err(Error::Stale(why)), form) => Ok(render(
+            user,
+            StatusCode::CONFLICT,
+            &platform.task(actor, id).await?,
+            form,
+            &[Problem::general(why)],
+        )),
+        (Err(error), _) => Err(error),
+    }
+}
+
+fn render(
+    user: &User,
+    status: StatusCode,
+    view: &TaskView,
+    form: Option<Form<'_>>,
+    problems: &[Problem],
+) -> HttpResponse {
+    let TaskView { task, case, .. } = view;
+    let (tone, kind) = words::task(task.kind);
+    let facts = vec![
+        if view.open { kit::tag(tone, kind) } else { kit::tag(Tone::Neutral, "Closed") },
+        case::link(case),
+        kit::text(&task.character_name),
+        html! { "Since " (kit::time(task.opened_at)) },
+    ];
+    let why = match task.kind {
+        TaskKind::Form => None,
+        TaskKind::Flagged => Some("The model has not seen this text"),
+        TaskKind::Abstained => Some("This step needs a person's answer"),
+        TaskKind::OutcomeUnknown => Some("This may or may not have happened"),
+        TaskKind::Failed => Some("This step did not work"),
+    };
+    let work = html! {
+        @if !view.open {
+            (kit::banner(Tone::Neutral, "This task is closed", html! { p { "See what came of it in " (case::link(case)) "." } }))
+        } @else if !view.can_complete {
+            (kit::banner(Tone::Neutral, "You may read this task, but not complete it", html! {}))
+        } @else {
+            @if let Some(form) = &form {
+                @let fields = html! { (form.fields(problems)) div { (kit::button(Weight::Primary, "Save and continue the case")) } };
+                (kit::card("Your answer", None, user.form(fields)))
+            }
+            @if !view.resolutions.is_empty() {
+                @let choices = html! { @for &resolution in &view.resolutions { (choice(user, task.kind, resolution)) } };
+                (kit::card(if form.is_some() { "Or instead" } else { "What should happen" }, None, choices))
+            }
+        }
+    };
+    let content = html! {
+        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &task.step_title, facts, actions: None })
+        (kit::error_summary(problems))
+        @if let Some(why) = why.filter(|_| view.open) { (kit::banner(tone, why, html! { p { (kit::message(&task.reason)) } })) }
+        (kit::columns(background(view), work))
+    };
+    respond::page(status, user.frame(&task.step_title, content))
+}
+
+fn background(view: &TaskView) -> Markup {
+    html! {
+        @if let Some(shown) = view.shown.as_ref().filter(|shown| shown.as_object().is_none_or(|all| !all.is_empty())) {
+            (kit::card("What you need to know", None, kit::value(shown, None)))
+        }
+        @if let Some(action) = &view.action {
+            @let content = html! { (action::effect(action, None)) (action::route(action)) (action::votes(action)) };
+            (kit::card(&action.title, Some(words::tag(words::action(action.state))), content))
+        }
+        (evidence::request(&view.case, view.model_work.as_slice()))
+        @if let Some(work) = &view.model_work {
+            @if let Some(sources) = evidence::other_sources(&view.case, work) { (kit::card("What this step reads", None, sources)) }
+            (trace::traces(work))
+        }
+    }
+}
+
+fn choice(user: &User, kind: TaskKind, resolution: Resolution) -> Markup {
+    let (label, consequence) = match resolution {
+        Resolution::Release => {
+            ("Let the model read it", "If the text is harmless. The model's answer is still checked.")
+        }
+        Resolution::ByHand => {
+            ("Do this by hand", "You fill in the step's answer, and the model never sees the text.")
+        }
+        Resolution::Retry if kind == TaskKind::Abstained => {
+            ("Ask the model again", "If the cause has been put right.")
+        }
+        Resolution::Retry => ("Try again", "If the cause has been put right."),
+        Resolution::Happened => {
+            ("It did happen", "You have checked at the other end. The case goes on, and nothing is sent.")
+        }
+        Resolution::SendAgain => (
+            "Propose it again",
+            "It goes back to an approver. If the first one arrived, it will happen twice.",
+        ),
+        Resolution::GiveUp => ("Give up on this step", "The step ends as failed. This cannot be undone."),
+    };
+    user.form(html! {
+        (kit::hidden("resolution", resolution.as_str()))
+        div.field {
+            div { (kit::button(if resolution == Resolution::GiveUp { Weight::Danger } else { Weight::Plain }, label)) }
+            p.muted { (consequence) }
+        }
+    })
+}

@@ -1,0 +1,78 @@
+//! What a case was given, and what a model made of it.
+
+use std::ops::Range;
+
+use countersign_kit::{self as kit, Tone};
+use countersign_platform::{CaseView, ModelWork};
+use maud::{Markup, html};
+use serde_json::Value;
+
+/// The case's input and files, with the passages that the model quoted or the scan flagged.
+pub fn request(case: &CaseView, work: &[ModelWork]) -> Markup {
+    let marks = |text: &str| work.iter().flat_map(|work| passages(work, text)).collect();
+    let content = html! {
+        (kit::highlighted_value(&case.input, Some(case.input_schema.json()), &marks))
+        @if !case.files.is_empty() {
+            h3 { "Files" }
+            ul.values {
+                @for file in &case.files {
+                    li {
+                        a href={ "/cases/" (case.id) "/files/" (file.file_id) } {
+                            (kit::text(if file.name.trim().is_empty() { "Unnamed file" } else { &file.name }))
+                        }
+                        span.muted { " (" (kit::file_size(file.size)) ")" }
+                    }
+                }
+            }
+        }
+    };
+    kit::card("The request", None, content)
+}
+
+/// What the step read, where that is not simply a field of the request.
+pub fn other_sources(case: &CaseView, work: &ModelWork) -> Option<Markup> {
+    let in_request = |source: &Value| {
+        case.input.as_object().is_some_and(|input| input.values().any(|field| field == source))
+    };
+    let others: serde_json::Map<_, _> =
+        work.sources.iter().filter(|(_, source)| !in_request(source)).cloned().collect();
+    (!others.is_empty()).then(|| kit::highlighted_value(&others.into(), None, &|text| passages(work, text)))
+}
+
+/// Who gave the step's answer.
+pub fn author(work: &ModelWork) -> Markup {
+    match &work.by_hand {
+        Some(person) => html! { span.muted { "Filled in by " (kit::text(person)) } },
+        None => kit::tag(Tone::Model, "Proposed by the model"),
+    }
+}
+
+pub fn answer(case: &CaseView, work: &ModelWork) -> Option<Markup> {
+    let output = work.output.as_ref()?;
+    let quoted = |text: &str| {
+        let is_quote = work.evidence.iter().any(|evidence| evidence.quote == text);
+        is_quote.then_some(0..text.len()).into_iter().collect()
+    };
+    Some(html! {
+        (kit::highlighted_value(output, work.output_schema.as_ref().map(|schema| schema.json()), &quoted))
+        @if let Some(sources) = other_sources(case, work) { h3 { "What it read" } (sources) }
+    })
+}
+
+/// While a step has no answer, the scan's passages; then its quotes.
+fn passages(work: &ModelWork, text: &str) -> Vec<Range<usize>> {
+    if work.output.is_none() {
+        let scan = work.traces.last().and_then(|trace| trace.scan.as_ref()).filter(|scan| scan.flagged);
+        let flagged = scan.into_iter().flat_map(|scan| &scan.passages);
+        return flagged
+            .filter_map(|passage| text.find(&passage.text).map(|start| start..start + passage.text.len()))
+            .collect();
+    }
+    let is_this_text =
+        |name: &String| work.sources.iter().any(|(source, value)| source == name && value == text);
+    work.evidence
+        .iter()
+        .filter(|evidence| is_this_text(&evidence.source))
+        .map(|evidence| evidence.range.clone())
+        .collect()
+}

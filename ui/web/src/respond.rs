@@ -1,0 +1,100 @@
+//! Every response is made here, with its security headers.
+
+use actix_web::{
+    HttpRequest, HttpResponse, HttpResponseBuilder,
+    http::{StatusCode, header},
+};
+use countersign_kit::{self as kit, Asset, Page, Problem, Weight};
+use countersign_platform::{Attachment, Error};
+use maud::html;
+
+use crate::visit::User;
+
+fn start(status: StatusCode) -> HttpResponseBuilder {
+    let mut response = HttpResponse::build(status);
+    response
+        .insert_header((header::CONTENT_SECURITY_POLICY, kit::CONTENT_SECURITY_POLICY))
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .insert_header((header::X_FRAME_OPTIONS, "DENY"))
+        // Not `no-referrer`, under which browsers post forms with `Origin: null`.
+        .insert_header((header::REFERRER_POLICY, "same-origin"))
+        .insert_header((header::CROSS_ORIGIN_OPENER_POLICY, "same-origin"))
+        .insert_header((header::CROSS_ORIGIN_RESOURCE_POLICY, "same-origin"))
+        .insert_header((header::CACHE_CONTROL, "no-store"));
+    response
+}
+
+pub fn page(status: StatusCode, page: Page<'_>) -> HttpResponse {
+    start(status).content_type("text/html; charset=utf-8").body(page.render().into_string())
+}
+
+pub fn redirect(path: &str) -> HttpResponse {
+    start(StatusCode::SEE_OTHER).insert_header((header::LOCATION, path)).finish()
+}
+
+pub async fn asset(request: HttpRequest) -> HttpResponse {
+    let Some(asset) = Asset::at(request.path()) else { return failure(None, &Error::NotFound("file")) };
+    start(StatusCode::OK)
+        .insert_header((header::CACHE_CONTROL, "public, max-age=31536000, immutable"))
+        .content_type(asset.media_type)
+        .body(asset.body)
+}
+
+/// Always saved and never shown, whatever type the sender claimed.
+pub fn download(attachment: Attachment) -> HttpResponse {
+    let name = header::ExtendedValue {
+        charset: header::Charset::Ext("UTF-8".to_owned()),
+        language_tag: None,
+        value: attachment.file.name.into_bytes(),
+    };
+    start(StatusCode::OK)
+        .content_type("application/octet-stream")
+        .insert_header(header::ContentDisposition {
+            disposition: header::DispositionType::Attachment,
+            parameters: vec![header::DispositionParam::FilenameExt(name)],
+        })
+        .body(actix_web::web::Bytes::from_owner(attachment.bytes))
+}
+
+pub fn status_of(error: &Error) -> StatusCode {
+    StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+/// A form that comes back without problems has only grown by a row.
+pub fn status_of_form(problems: &[Problem]) -> StatusCode {
+    if problems.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY }
+}
+
+pub fn failure(user: Option<&User>, error: &Error) -> HttpResponse {
+    let status = status_of(error);
+    let (title, advice) = match error {
+        Error::Unauthenticated(_) => ("You are not signed in", ""),
+        Error::Forbidden(_) => ("You cannot do this", ""),
+        Error::NotFound(_) => ("Not found", "The address may be mistyped, or it may not be yours to see."),
+        Error::Tampered(_) => ("This cannot be trusted", "Tell an admin."),
+        Error::TooLarge(_) => ("That is too large", "Go back and send less."),
+        Error::TooOften(_) => ("Too many attempts", ""),
+        Error::Invalid(_) => ("That could not be read", ""),
+        _ if status.is_server_error() => {
+            ("Something went wrong", "Try again in a moment. If it happens again, tell an admin.")
+        }
+        _ => ("This has changed", ""),
+    };
+    let cause = if status.is_server_error() {
+        tracing::error!(%error, "a page failed");
+        "The cause is in the server's log.".to_owned()
+    } else {
+        error.to_string()
+    };
+    let (label, href) =
+        if user.is_some() { ("Go to the inbox", "/inbox") } else { ("Go to sign in", "/sign-in") };
+    let content = html! {
+        h1 { (title) }
+        p.narrow { (kit::message(&cause)) " " (advice) }
+        div { (kit::link_button(Weight::Plain, label, href)) }
+    };
+    match user {
+        Some(user) => page(status, user.frame(title, content)),
+        None => page(status, Page { title, account: None, live: false, content }),
+    }
+}
