@@ -17,7 +17,7 @@ pub(crate) enum Halt {
     #[error("The call was abandoned.")]
     Abandoned,
     /// The parser's own message can quote the case.
-    #[error("The embedded model could not keep to the output schema.")]
+    #[error("The embedded model found no reply that fits the output schema, or no words to quote.")]
     Grammar,
     #[error("The embedded model failed: {0}")]
     Network(#[from] candle_core::Error),

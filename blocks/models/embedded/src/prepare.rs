@@ -19,7 +19,7 @@ pub(crate) enum PrepareError {
     Checksum(&'static str),
     #[error("its folder cannot be used ({0})")]
     Disk(#[from] std::io::Error),
-    #[error("it needs {} of memory, and {} is free", size(*.needed), size(*.free))]
+    #[error("it needs up to {} of memory, and {} is free", size(*.needed), size(*.free))]
     Memory { needed: u64, free: u64 },
     #[error("its files could not be loaded ({0})")]
     Damaged(String),
@@ -121,7 +121,7 @@ impl Installation {
         let in_container =
             system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
         let free = system.available_memory().min(in_container.unwrap_or(u64::MAX));
-        let needed = self.spec.memory_bytes;
+        let needed = self.spec.peak_memory_bytes;
         if free < needed {
             return Err(PrepareError::Memory { needed, free });
         }

@@ -8,7 +8,9 @@ pub struct ModelSpec {
     pub(crate) config: Pinned,
     pub(crate) tokenizer: Pinned,
     pub(crate) weights: Pinned,
+    /// With prompts of the usual length, and with a full context.
     pub(crate) memory_bytes: u64,
+    pub(crate) peak_memory_bytes: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +45,7 @@ impl ModelSpec {
             sha256: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
         },
         memory_bytes: 4_400_000_000,
+        peak_memory_bytes: 4_800_000_000,
     };
 
     /// Too weak for real cases: it is for testing an installation.
@@ -60,7 +63,8 @@ impl ModelSpec {
             bytes: 269_060_552,
             sha256: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
         },
-        memory_bytes: 500_000_000,
+        memory_bytes: 300_000_000,
+        peak_memory_bytes: 500_000_000,
     };
 
     pub const ALL: [Self; 2] = [Self::DEFAULT, Self::SMALLEST];

@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use countersign_blocks::Readiness;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::sync::watch;
@@ -27,7 +25,7 @@ impl Status {
     }
 }
 
-/// Shows a download on the site, and on standard error: a bar on a terminal, elsewhere a line per tenth.
+/// Shows a download on the site, and as a bar on a terminal or else a log line for each tenth.
 pub(crate) struct DownloadProgress<'a> {
     status: &'a Status,
     total: u64,
@@ -57,7 +55,7 @@ impl<'a> DownloadProgress<'a> {
         }
         let text = format!("The model is downloading ({percent}% of {}).", size(self.total));
         if bar.is_hidden() && before.is_none_or(|before| before / 10 != percent / 10) {
-            let _ = writeln!(std::io::stderr(), "{text}");
+            tracing::info!("{text}");
         }
         self.status.preparing(text)
     }

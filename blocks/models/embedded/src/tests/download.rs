@@ -72,7 +72,7 @@ fn damage_to_a_finished_folder_is_repaired() {
 #[test]
 fn too_little_memory_is_said_before_anything_is_downloaded() {
     let (folder, mut hub) = (tempfile::tempdir().unwrap(), Hub::serve(&[]));
-    hub.spec.memory_bytes = u64::MAX;
+    hub.spec.peak_memory_bytes = u64::MAX;
     assert!(prepare(&hub, folder.path()).unwrap_err().contains("of memory"));
     assert!(hub.starts.lock().is_empty());
 }

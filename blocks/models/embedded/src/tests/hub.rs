@@ -56,6 +56,7 @@ impl Hub {
             tokenizer,
             weights: pinned,
             memory_bytes: 1,
+            peak_memory_bytes: 1,
         };
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
