@@ -109,6 +109,13 @@ impl Operator {
         }
         Ok(set_aside)
     }
+
+    /// Today's version of each character that is on.
+    pub async fn packages(&self) -> Result<Vec<Arc<Package>>> {
+        let directory = self.0.directory().await?;
+        let on = directory.characters.values().filter(|installed| installed.on);
+        Ok(on.map(|installed| Arc::clone(&installed.package)).collect())
+    }
 }
 
 impl Platform {

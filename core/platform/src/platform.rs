@@ -103,6 +103,10 @@ impl Operator {
         }))))
     }
 
+    pub fn is_set_up(data: &std::path::Path) -> bool {
+        InstanceKey::exists(data)
+    }
+
     pub fn platform(&self) -> &Platform {
         &self.0
     }

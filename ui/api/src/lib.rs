@@ -1,1 +1,71 @@
-//! The JSON API.
+//! The JSON API under `/api/v1`. It only translates: every rule is in the platform.
+
+mod approvals;
+mod cases;
+mod problem;
+mod request;
+mod tasks;
+
+use actix_web::{HttpResponse, get, web};
+use countersign_platform::{Error, Platform};
+pub use problem::Problem;
+use utoipa::{
+    OpenApi,
+    openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme},
+};
+
+/// One list makes both the routes and their description, so neither can lack one.
+macro_rules! routes {
+    ($($module:ident::$handler:ident),* $(,)?) => {
+        #[derive(OpenApi)]
+        #[openapi(
+            info(title = "Countersign", description = "Code decides, AI proposes, people approve."),
+            paths(health, description, $($module::$handler),*),
+        )]
+        struct Description;
+
+        /// Expects `web::Data<Platform>`.
+        pub fn configure(config: &mut web::ServiceConfig) {
+            config.service(health).service(description)$(.service($module::$handler))*;
+            config.route("/api/{unknown:.*}", web::to(async || Err::<HttpResponse, _>(Problem::from(Error::NotFound("route")))));
+        }
+    };
+}
+
+routes![
+    cases::open_case,
+    cases::list_cases,
+    cases::get_case,
+    cases::get_history,
+    cases::get_file,
+    cases::do_by_hand,
+    approvals::list_approvals,
+    approvals::get_approval,
+    approvals::decide,
+    tasks::list_tasks,
+    tasks::get_task,
+    tasks::complete_task,
+];
+
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    let mut document = Description::openapi();
+    let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    document.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
+    document
+}
+
+/// Answers 200 while the server can reach its database.
+#[utoipa::path(tag = "server", security(()), responses((status = 200, body = String), Problem))]
+#[get("/healthz")]
+async fn health(platform: web::Data<Platform>) -> Result<&'static str, Problem> {
+    platform.health().await?;
+    Ok("ok\n")
+}
+
+/// This document.
+#[utoipa::path(tag = "server", security(()), responses((status = 200, body = Object)))]
+#[get("/api/v1/openapi.json")]
+async fn description() -> HttpResponse {
+    HttpResponse::Ok().json(openapi())
+}

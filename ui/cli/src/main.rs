@@ -1,1 +1,51 @@
-fn main() {}
+//! The `countersign` binary: commands and wiring.
+
+mod args;
+mod commands;
+mod config;
+mod guard;
+mod wiring;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::Parser;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let args = args::Args::parse();
+    start_logging();
+    // It fails only if a provider is already installed.
+    #[allow(deprecated, reason = "the other provider needs more than a C compiler to build")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    match commands::run(args).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn start_logging() {
+    let chosen =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
+    // This library logs replies that it cannot parse, which hold case text.
+    let never = tracing_subscriber::filter::Targets::new()
+        .with_default(LevelFilter::TRACE)
+        .with_target("async_openai", LevelFilter::OFF);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal());
+    tracing_subscriber::registry().with(chosen).with(never).with(lines.with_target(false)).init();
+}

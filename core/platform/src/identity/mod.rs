@@ -107,6 +107,20 @@ impl Platform {
     }
 }
 
+impl crate::Operator {
+    /// Opens a case in a person's name, within what that person may do.
+    pub async fn open_case_as(&self, email: &str, new: crate::NewCase) -> Result<Id> {
+        let directory = self.0.directory().await?;
+        let (person, via) = (
+            directory.require_person(email)?.id,
+            Via::Web { signed_in_at: Timestamp::default(), by_link: false },
+        );
+        let actor = Actor::new(directory, person, via)
+            .ok_or(Error::Unauthenticated("That person is deactivated."))?;
+        self.0.open_case(&actor, new).await
+    }
+}
+
 impl Secret {
     fn generate(prefix: &str) -> Self {
         Self(format!("{prefix}{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())))

@@ -1,0 +1,11 @@
+//! Scenarios against the real binary, on SQLite, or on PostgreSQL if `TEST_POSTGRES_URL` is set.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "tests")]
+
+mod access;
+mod approvals;
+mod commands;
+mod gateway;
+mod harness;
+mod requests;
+mod support;

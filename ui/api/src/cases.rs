@@ -1,0 +1,273 @@
+use std::sync::Arc;
+
+use actix_multipart::Multipart;
+use actix_web::{
+    HttpMessage, HttpRequest, HttpResponse, get,
+    http::header::{self, ContentDisposition},
+    post,
+    web::{Json, Path, Payload},
+};
+use countersign_platform::{
+    CaseFilter, CaseRow, CaseStatus, CaseView, EntryView, Error, MOST_FILE_BYTES, MOST_FILES,
+    MOST_INPUT_BYTES, MOST_UPLOAD_BYTES, NewCase, StepView, Upload,
+};
+use futures_util::TryStreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::{
+    Problem,
+    approvals::Action,
+    request::{self, Caller, ListQuery},
+    tasks::Task,
+};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OpenCase {
+    character: String,
+    /// Must pass the character's input schema.
+    #[schema(value_type = Object)]
+    input: Value,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Created {
+    id: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Items<T> {
+    pub items: Vec<T>,
+    /// The cursor of the next page, or null on the last.
+    pub next: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CaseSummary {
+    id: String,
+    character: String,
+    /// `running`, `waiting`, `needs_person`, `done` or `cancelled`.
+    state: &'static str,
+    title: String,
+    opened_at: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Case {
+    #[serde(flatten)]
+    summary: CaseSummary,
+    /// Of the package that the case runs on.
+    version: String,
+    outcome: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    input: Arc<Value>,
+    #[schema(value_type = Vec<Object>)]
+    files: Vec<countersign_platform::FileRef>,
+    steps: Vec<Step>,
+    actions: Vec<Action>,
+    /// The open ones.
+    tasks: Vec<Task>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Step {
+    id: String,
+    kind: &'static str,
+    /// `pending`, `running`, `succeeded`, `skipped`, `rejected`, `expired`, `failed` or `cancelled`.
+    status: &'static str,
+    #[schema(value_type = Value)]
+    output: Option<Arc<Value>>,
+    /// The version of the settings that it used.
+    settings_version: Option<u64>,
+    /// Why it is waiting.
+    note: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Entry {
+    /// Its place in the ledger, or null for the moment before it is sealed.
+    number: Option<u64>,
+    at: String,
+    kind: String,
+    by: String,
+    #[schema(value_type = Object)]
+    facts: Value,
+}
+
+/// Opens a case, and answers once it is durable.
+///
+/// To send files, use `multipart/form-data` with the fields `character` and `input` (JSON), and
+/// any number of parts that have a file name.
+#[utoipa::path(
+    tag = "cases",
+    params(("Idempotency-Key" = Option<String>, Header, description = "A repeat under the same key returns the same case.")),
+    request_body(content((OpenCase = "application/json"), (OpenCase = "multipart/form-data"))),
+    responses((status = 201, body = Created), Problem),
+)]
+#[post("/api/v1/cases")]
+pub async fn open_case(caller: Caller, http: HttpRequest, body: Payload) -> Result<HttpResponse, Problem> {
+    let mut new = if http.content_type().eq_ignore_ascii_case("multipart/form-data") {
+        read_parts(Multipart::new(http.headers(), body)).await?
+    } else {
+        let OpenCase { character, input } = request::json(body).await?;
+        NewCase { character, input, ..NewCase::default() }
+    };
+    new.idempotency_key =
+        http.headers().get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
+    let id = caller.platform.open_case(&caller.actor, new).await?;
+    Ok(HttpResponse::Created()
+        .insert_header((header::LOCATION, format!("/api/v1/cases/{id}")))
+        .json(Created { id: id.to_string() }))
+}
+
+async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
+    let unreadable = |error| Problem::bad_request(format!("The multipart body could not be read: {error}."));
+    let (mut character, mut input, mut files, mut room) = (None, None, Vec::new(), MOST_UPLOAD_BYTES);
+    while let Some(mut part) = parts.try_next().await.map_err(unreadable)? {
+        let field = part.name().unwrap_or_default().to_owned();
+        let file_name = part.content_disposition().and_then(|part| part.get_filename()).map(str::to_owned);
+        match (field.as_str(), file_name) {
+            ("character", _) if character.is_none() => {
+                let bytes = part
+                    .bytes(MOST_INPUT_BYTES)
+                    .await
+                    .map_err(|_| request::too_large())?
+                    .map_err(unreadable)?;
+                character = Some(String::from_utf8_lossy(&bytes).trim().to_owned());
+            }
+            ("input", _) if input.is_none() => {
+                let bytes = part
+                    .bytes(MOST_INPUT_BYTES)
+                    .await
+                    .map_err(|_| request::too_large())?
+                    .map_err(unreadable)?;
+                input = Some(request::parse("input", &bytes)?);
+            }
+            (_, Some(_)) if files.len() == MOST_FILES => return Err(Upload::too_large().into()),
+            (_, Some(name)) => {
+                let media_type = part
+                    .content_type()
+                    .map_or("application/octet-stream", |media| media.essence_str())
+                    .to_owned();
+                let bytes = part
+                    .bytes(room.min(MOST_FILE_BYTES))
+                    .await
+                    .map_err(|_| Upload::too_large())?
+                    .map_err(unreadable)?;
+                room -= bytes.len();
+                files.push(Upload { name, media_type, bytes: bytes.into() });
+            }
+            (other, None) => {
+                return Err(Error::invalid(
+                    other,
+                    "is repeated, or is neither `character`, `input` nor a file",
+                )
+                .into());
+            }
+        }
+    }
+    let character = character.ok_or_else(|| Error::invalid("character", "is required"))?;
+    Ok(NewCase { character, input: input.unwrap_or_else(|| json!({})), files, idempotency_key: None })
+}
+
+/// Lists the cases that you may see, newest first.
+#[utoipa::path(tag = "cases", params(ListQuery), responses((status = 200, body = Items<CaseSummary>), Problem))]
+#[get("/api/v1/cases")]
+pub async fn list_cases(caller: Caller, http: HttpRequest) -> Result<Json<Items<CaseSummary>>, Problem> {
+    let query = ListQuery::of(&http)?;
+    let unknown = |()| Error::invalid("state", format!("must be one of {}", json!(CaseStatus::ALL)));
+    let status = query.state.as_deref().map(str::parse).transpose().map_err(unknown)?;
+    let filter = CaseFilter { character: query.character.clone(), status };
+    Ok(Json(caller.platform.cases(&caller.actor, &filter, &query.page()).await?.into()))
+}
+
+/// Gives a case with its steps, actions and open tasks.
+#[utoipa::path(tag = "cases", responses((status = 200, body = Case), Problem))]
+#[get("/api/v1/cases/{id}")]
+pub async fn get_case(caller: Caller, id: Path<String>) -> Result<Json<Case>, Problem> {
+    Ok(Json(caller.platform.case(&caller.actor, request::id(&id, "case")?).await?.into()))
+}
+
+/// Gives a case's ledger entries, oldest first.
+#[utoipa::path(tag = "cases", responses((status = 200, body = Items<Entry>), Problem))]
+#[get("/api/v1/cases/{id}/history")]
+pub async fn get_history(caller: Caller, id: Path<String>) -> Result<Json<Items<Entry>>, Problem> {
+    let history = caller.platform.case_history(&caller.actor, request::id(&id, "case")?).await?;
+    let entry =
+        |EntryView { number, at, kind, by, facts, .. }| Entry { number, at: at.to_string(), kind, by, facts };
+    Ok(Json(Items { items: history.into_iter().map(entry).collect(), next: None }))
+}
+
+/// Downloads one of a case's files.
+#[utoipa::path(tag = "cases", responses((status = 200, content_type = "application/octet-stream"), Problem))]
+#[get("/api/v1/cases/{id}/files/{file_id}")]
+pub async fn get_file(caller: Caller, path: Path<(String, String)>) -> Result<HttpResponse, Problem> {
+    let file = caller
+        .platform
+        .file(&caller.actor, request::id(&path.0, "case")?, request::id(&path.1, "file")?)
+        .await?;
+    Ok(HttpResponse::Ok()
+        .content_type("application/octet-stream")
+        .insert_header(ContentDisposition::attachment(file.file.name))
+        .body(actix_web::web::Bytes::from_owner(file.bytes)))
+}
+
+/// Takes a model step that is waiting away from the model, and opens a task for it.
+#[utoipa::path(tag = "cases", responses((status = 201, body = Created), Problem))]
+#[post("/api/v1/cases/{id}/steps/{step}/by-hand")]
+pub async fn do_by_hand(caller: Caller, path: Path<(String, String)>) -> Result<HttpResponse, Problem> {
+    let task = caller
+        .platform
+        .do_by_hand(&caller.actor, request::id(&path.0, "case")?, &request::id(&path.1, "step")?)
+        .await?;
+    Ok(HttpResponse::Created().json(Created { id: task.to_string() }))
+}
+
+impl<Row, Item: From<Row>> From<countersign_platform::Page<Row>> for Items<Item> {
+    fn from(page: countersign_platform::Page<Row>) -> Self {
+        Self { items: page.items.into_iter().map(Item::from).collect(), next: page.next }
+    }
+}
+
+impl From<CaseRow> for CaseSummary {
+    fn from(CaseRow { id, character, status, title, opened_at, .. }: CaseRow) -> Self {
+        Self {
+            id: id.to_string(),
+            character,
+            state: status.as_str(),
+            title,
+            opened_at: opened_at.to_string(),
+        }
+    }
+}
+
+impl From<CaseView> for Case {
+    fn from(case: CaseView) -> Self {
+        let CaseView { id, character, status, title, opened_at, .. } = case;
+        Self {
+            summary: CaseSummary {
+                id: id.to_string(),
+                character,
+                state: status.as_str(),
+                title,
+                opened_at: opened_at.to_string(),
+            },
+            version: case.version,
+            outcome: case.outcome,
+            input: case.input,
+            files: case.files,
+            steps: case.steps.into_iter().map(Step::from).collect(),
+            actions: case.actions.into_iter().map(Action::from).collect(),
+            tasks: case.tasks.into_iter().map(Task::from).collect(),
+        }
+    }
+}
+
+impl From<StepView> for Step {
+    fn from(StepView { key, kind, status, output, settings_version, note, .. }: StepView) -> Self {
+        let status = status.map_or("pending", |status| status.as_str());
+        Self { id: key.to_string(), kind, status, output, settings_version, note }
+    }
+}

@@ -1,0 +1,139 @@
+use std::{net::SocketAddr, path::PathBuf};
+
+use clap::{Parser, Subcommand, builder::TypedValueParser};
+use countersign_ledger::PublicKey;
+use countersign_platform::Scope;
+use url::Url;
+
+/// Approval-gated case processing: code decides, AI proposes, people approve.
+#[derive(Parser)]
+#[command(name = "countersign", version)]
+pub struct Args {
+    /// The folder with countersign.toml, the database and the instance key
+    /// [default: countersign-data, or countersign-demo for `demo`]
+    #[arg(long, global = true, value_name = "DIR", env = "COUNTERSIGN_DATA")]
+    pub data: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve sample people and cases from a folder of its own, and print sign-in links
+    Demo(ServeOptions),
+    /// Run the server, after creating and migrating what it needs
+    Serve(ServeOptions),
+    /// Add people, and sign them in
+    #[command(subcommand)]
+    User(UserCommand),
+    /// Let programs act for a person
+    #[command(subcommand)]
+    Token(TokenCommand),
+    /// Check a character package, and exit with 1 if it has errors
+    Check {
+        #[arg(value_name = "PACKAGE_DIR")]
+        package: PathBuf,
+    },
+    /// Run a tool by itself, and print its result as JSON
+    Tool(ToolOptions),
+    /// Show and change a character's settings
+    #[command(subcommand)]
+    Settings(SettingsCommand),
+    /// Export and verify the ledger
+    #[command(subcommand)]
+    Ledger(LedgerCommand),
+    /// After an alarm: delete forged people, tokens and settings, and vouch for the rest as they stand
+    Reseal,
+}
+
+#[derive(clap::Args, Default)]
+pub struct ServeOptions {
+    /// Where to listen [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    pub listen: Option<SocketAddr>,
+    /// Use no model: every model step goes to a person
+    #[arg(long, conflicts_with = "model_url")]
+    pub no_model: bool,
+    /// Use this OpenAI-compatible server, such as http://127.0.0.1:11434/v1
+    #[arg(long, value_name = "URL", requires = "model")]
+    pub model_url: Option<Url>,
+    /// The model's name on that server
+    #[arg(long, value_name = "NAME", requires = "model_url")]
+    pub model: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum UserCommand {
+    /// Add a person, or add groups to one, and print a one-time sign-in link
+    Add {
+        email: String,
+        #[arg(long = "group", value_name = "GROUP", num_args = 1.., value_delimiter = ',')]
+        groups: Vec<String>,
+        /// As others will see it [default: the address]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Print a one-time sign-in link
+    Link { email: String },
+    /// List everyone, with their groups
+    List,
+}
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Print a new token, which is never shown again
+    Create {
+        email: String,
+        /// Adds to the default scopes, read and write
+        #[arg(long = "scope", value_name = "SCOPE", value_parser = scope_parser())]
+        scopes: Vec<Scope>,
+        /// Leave out the write scope
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// Revoke all of a person's tokens
+    Revoke { email: String },
+}
+
+#[derive(clap::Args)]
+pub struct ToolOptions {
+    /// Such as injection_scan. Name an operation as TOOL.OPERATION if the tool has several
+    pub name: String,
+    /// A document for the tool to read
+    #[arg(required_unless_present_any = ["lines", "input"], conflicts_with_all = ["lines", "input"])]
+    pub file: Option<PathBuf>,
+    /// A file with one JSON input a line, or - for standard input. Prints one result a line
+    #[arg(long, value_name = "FILE", conflicts_with = "input")]
+    pub lines: Option<PathBuf>,
+    /// One input, as JSON
+    #[arg(long, value_name = "JSON")]
+    pub input: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum SettingsCommand {
+    /// Print the settings in force, as JSON
+    Show { character: String },
+    /// Replace the settings that a JSON file names. Running servers follow at once
+    Set { character: String, file: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum LedgerCommand {
+    /// Write the whole ledger as JSON Lines
+    Export { file: PathBuf },
+    /// Verify the database, or an export, and exit with 1 if anything was altered or cut
+    Verify {
+        file: Option<PathBuf>,
+        /// The public key that must have signed the export
+        #[arg(long, requires = "file")]
+        key: Option<PublicKey>,
+    },
+    /// Print the public key, for auditors to keep
+    Key,
+}
+
+fn scope_parser() -> impl TypedValueParser<Value = Scope> {
+    clap::builder::PossibleValuesParser::new(Scope::ALL.map(Scope::as_str))
+        .try_map(|name| Scope::ALL.into_iter().find(|scope| scope.as_str() == name).ok_or("no such scope"))
+}

@@ -1,0 +1,56 @@
+mod check;
+mod demo;
+mod ledger;
+mod people;
+mod serve;
+mod settings;
+mod tool;
+
+use anyhow::{Result, ensure};
+use countersign_platform::Operator;
+
+use crate::{
+    args::{Args, Command},
+    config::Config,
+    wiring,
+};
+
+pub async fn run(Args { data, command }: Args) -> Result<()> {
+    let usual = if matches!(command, Command::Demo(_)) { "countersign-demo" } else { "countersign-data" };
+    let config = Config::load(data.unwrap_or_else(|| usual.into()))?;
+    match command {
+        Command::Demo(options) => demo::run(config, options).await,
+        Command::Serve(options) => serve::run(config, options).await,
+        Command::User(command) => people::user(&config, command).await,
+        Command::Token(command) => people::token(&config, command).await,
+        Command::Check { package } => check::run(&config, &package),
+        Command::Tool(options) => tool::run(&config, options).await,
+        Command::Settings(command) => settings::run(&config, command).await,
+        Command::Ledger(command) => ledger::run(&config, command).await,
+        Command::Reseal => people::reseal(&config).await,
+    }
+}
+
+/// Opens the installation without running any of its work.
+async fn operator(config: &Config) -> Result<Operator> {
+    wiring::open(config, wiring::bare_blocks(&config.data)?).await
+}
+
+/// As [`operator`], but a mistyped folder does not become a new, empty installation.
+async fn existing_operator(config: &Config) -> Result<Operator> {
+    ensure!(
+        Operator::is_set_up(&config.data),
+        "{} holds no installation. Name its folder with --data",
+        config.data.display()
+    );
+    operator(config).await
+}
+
+/// Prints a line, and fails instead of panicking if the reader has gone.
+macro_rules! say {
+    ($($line:tt)*) => {{
+        use std::io::Write as _;
+        writeln!(std::io::stdout(), $($line)*)?
+    }};
+}
+use say;

@@ -1,0 +1,51 @@
+use anyhow::Result;
+use countersign_platform::{Operator, Scope};
+
+use super::{existing_operator, operator, say};
+use crate::{
+    args::{TokenCommand, UserCommand},
+    config::Config,
+};
+
+pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
+    match command {
+        UserCommand::Add { email, groups, name } => {
+            let operator = operator(config).await?;
+            operator.add_person(&email, name.as_deref(), &groups).await?;
+            say!("{}", sign_in_link(config, &operator, &email).await?);
+        }
+        UserCommand::Link { email } => {
+            say!("{}", sign_in_link(config, &existing_operator(config).await?, &email).await?)
+        }
+        UserCommand::List => {
+            for person in existing_operator(config).await?.people().await? {
+                say!("{}\t{}\t{}", person.email, person.name, Vec::from_iter(person.groups).join(","));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub async fn token(config: &Config, command: TokenCommand) -> Result<()> {
+    let operator = existing_operator(config).await?;
+    match command {
+        TokenCommand::Create { email, mut scopes, read_only } => {
+            scopes.extend(Scope::DEFAULT.into_iter().filter(|&scope| !read_only || scope == Scope::Read));
+            say!("{}", operator.create_token(&email, &scopes).await?.reveal());
+        }
+        TokenCommand::Revoke { email } => say!("Tokens revoked: {}", operator.revoke_tokens(&email).await?),
+    }
+    Ok(())
+}
+
+pub async fn reseal(config: &Config) -> Result<()> {
+    for key in existing_operator(config).await?.reseal().await? {
+        say!("Deleted the forged row {key:?}.");
+    }
+    say!("People, tokens and settings are sealed as they now stand.");
+    Ok(())
+}
+
+pub async fn sign_in_link(config: &Config, operator: &Operator, email: &str) -> Result<String> {
+    Ok(format!("{}/sign-in/link/{}", config.site(), operator.create_link(email).await?.reveal()))
+}

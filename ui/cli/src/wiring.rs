@@ -1,0 +1,133 @@
+//! The one place that names the blocks and the shipped packages.
+
+use std::{collections::BTreeMap, fs, path::Path, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use countersign_blocks::{Model, Tool};
+use countersign_files::Files;
+use countersign_injection_scan::InjectionScan;
+use countersign_openai_compatible::OpenAiCompatible;
+use countersign_packages::{read_dir, read_embedded};
+use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
+use countersign_webhook::Webhook;
+use include_dir::{Dir, include_dir};
+
+use crate::config::{Config, Connectors};
+
+pub static CHARACTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../characters");
+static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../blocks/skills");
+
+/// Credentials must follow no redirect, so no connector or model server gets one followed.
+fn http(redirects: reqwest::redirect::Policy) -> Result<reqwest::Client> {
+    let client = reqwest::Client::builder().user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")));
+    client.redirect(redirects).connect_timeout(Duration::from_secs(10)).build().context("cannot set up HTTP")
+}
+
+/// The blocks without any model or credential, which is all that checking packages needs.
+pub fn bare_blocks(data: &Path) -> Result<Blocks> {
+    blocks(data, Connectors::default(), &http(reqwest::redirect::Policy::none())?)
+}
+
+/// The blocks as configured. It starts the embedded model's download if that is needed.
+pub fn serving_blocks(config: &mut Config) -> Result<Blocks> {
+    let http = http(reqwest::redirect::Policy::none())?;
+    let blocks = blocks(&config.data, std::mem::take(&mut config.connectors), &http)?;
+    let mut models = BTreeMap::<String, Arc<dyn Model>>::new();
+    for (name, server) in std::mem::take(&mut config.models) {
+        let model =
+            OpenAiCompatible::new(server, http.clone()).with_context(|| format!("in [models.{name}]"))?;
+        models.insert(name, Arc::new(model));
+    }
+    if !models.contains_key("default") && config.embedded.enabled {
+        models.extend(embedded_model(config)?.map(|model| ("default".to_owned(), model)));
+    }
+    Ok(Blocks { models, ..blocks })
+}
+
+fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result<Blocks> {
+    let scan = Arc::new(InjectionScan::new()?);
+    let tools: Vec<Arc<dyn Tool>> = vec![scan.clone()];
+    Ok(Blocks {
+        tools,
+        connectors: vec![
+            Arc::new(Webhook::new(connectors.webhook, http.clone()).context("in [connectors.webhook]")?),
+            Arc::new(Files::new(connectors.files, data).context("in [connectors.files]")?),
+        ],
+        models: BTreeMap::new(),
+        scanner: scan,
+        shared_skills: read_embedded(&SKILLS),
+    })
+}
+
+#[cfg(feature = "embedded")]
+fn embedded_model(config: &Config) -> Result<Option<Arc<dyn Model>>> {
+    use countersign_embedded::{Embedded, ModelSpec};
+
+    let choices = || format!("`embedded.model` must be one of {:?}", ModelSpec::ALL.map(|spec| spec.name()));
+    let spec = config
+        .embedded
+        .model
+        .as_deref()
+        .map_or(Some(ModelSpec::DEFAULT), ModelSpec::named)
+        .with_context(choices)?;
+    let cache = std::env::var_os("XDG_CACHE_HOME")
+        .map(Into::into)
+        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let shared = cache.map_or_else(|| config.data.join("models"), |cache| cache.join("countersign/models"));
+    let folder = config.embedded.folder.as_ref().map_or(shared, |folder| config.data.join(folder));
+    if let Some(notice) = spec.notice(&folder) {
+        eprintln!(
+            "{notice}\nTo do without it, start again with --no-model, or with --model-url URL --model NAME.\n"
+        );
+    }
+    Ok(Some(Embedded::start(spec, folder, http(reqwest::redirect::Policy::default())?)))
+}
+
+#[cfg(not(feature = "embedded"))]
+fn embedded_model(config: &Config) -> Result<Option<Arc<dyn Model>>> {
+    let wanted = config.embedded.model.is_some() || config.embedded.folder.is_some();
+    anyhow::ensure!(!wanted, "[embedded] is configured, but this build has no embedded model");
+    Ok(None)
+}
+
+pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {
+    let mut private = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
+    private
+        .recursive(true)
+        .create(&config.data)
+        .with_context(|| format!("cannot create {}", config.data.display()))?;
+    let setup =
+        Setup { data: config.data.clone(), database: config.database()?, blocks, clock: Clock::default() };
+    Ok(Operator::open(setup).await?)
+}
+
+/// The shipped packages, and those in each configured folder. Such a folder may also be a package itself.
+pub fn package_sources(config: &Config) -> Result<Vec<PackageSource>> {
+    let shipped = CHARACTERS.dirs().map(|folder| PackageSource {
+        origin: format!("the shipped {}", folder.path().display()),
+        files: Ok(read_embedded(folder)),
+        shipped: true,
+    });
+    let mut sources: Vec<_> = shipped.collect();
+    for parent in config.packages.iter().map(|folder| config.data.join(folder)) {
+        let mut folders = vec![parent.clone()];
+        if !parent.join("character.yaml").exists() {
+            let entries =
+                fs::read_dir(&parent).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+            folders = entries.with_context(|| format!("cannot read the packages in {}", parent.display()))?;
+            folders.retain(|folder| {
+                ["character.yaml", "workflow.yaml"].iter().any(|file| folder.join(file).exists())
+            });
+            folders.sort();
+        }
+        let own = |folder: &Path| PackageSource {
+            origin: folder.display().to_string(),
+            files: read_dir(folder),
+            shipped: false,
+        };
+        sources.extend(folders.iter().map(|folder| own(folder)));
+    }
+    Ok(sources)
+}
