@@ -43,6 +43,10 @@ pub(crate) async fn with_answer(endpoint: &str, response: Response) -> Delivery 
     let retry_after = retry_after(&response);
     if status == StatusCode::TOO_MANY_REQUESTS {
         Delivery::NotNow { reason: answered, retry_after }
+    } else if matches!(status, StatusCode::FOUND | StatusCode::SEE_OTHER) {
+        // Many receivers act first, and then point to a page with the result.
+        let reason = format!("{answered} Redirects are not followed, and it may have acted on the request.");
+        Delivery::Unknown { reason, retry_after }
     } else if status.is_redirection() {
         Delivery::Refused {
             reason: format!("{answered} Redirects are not followed: configure the final URL."),

@@ -84,7 +84,7 @@ async fn each_status_has_its_class() {
     for head in ["301 Moved\r\nlocation: /secret", "400 Bad", "401 No", "404 Gone", "422 No"] {
         assert!(matches!(answered(head, "no /secret here").await, Delivery::Refused { .. }), "{head}");
     }
-    for head in ["500 Oops", "502 Bad", "504 Late"] {
+    for head in ["302 Found", "303 See Other", "500 Oops", "502 Bad", "504 Late"] {
         assert!(matches!(answered(head, "").await, Delivery::Unknown { retry_after: None, .. }), "{head}");
     }
     let busy = answered("503 Busy\r\nretry-after: 5", "").await;
