@@ -1,6 +1,6 @@
 use maud::{Markup, html};
 
-use crate::{Problem, text};
+use crate::{Problem, message, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Weight {
@@ -135,7 +135,7 @@ impl<'a> Field<'a> {
             @if let Some(id) = self.described_by() {
                 div id=(id) {
                     @if let Some(hint) = self.hint { p.muted { (hint) } }
-                    @for problem in self.own_problems() { p.problem { span.unseen { "Error: " } (problem.message) } }
+                    @for problem in self.own_problems() { p.problem { span.unseen { "Error: " } (message(&problem.message)) } }
                 }
             }
         }

@@ -20,7 +20,7 @@ pub fn document(source: &str, highlights: impl IntoIterator<Item = Range<usize>>
     }
     pieces.push((shown..source.len(), false));
     html! {
-        div.prose dir="auto" {
+        div.prose.long[source.len() > 120] dir="auto" {
             @for (range, marked) in pieces {
                 @let piece = unmasked(source.get(range).unwrap_or_default());
                 @if marked { mark { (piece) } } @else { (piece) }

@@ -1,5 +1,7 @@
 use maud::{Markup, html};
 
+use crate::message;
+
 /// Colour only repeats what the words say.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -65,8 +67,8 @@ pub fn error_summary(problems: &[Problem]) -> Markup {
                     @for problem in problems {
                         li {
                             @match &problem.field {
-                                Some(field) => a href={ "#" (field) } { (problem.message) },
-                                None => (problem.message),
+                                Some(field) => a href={ "#" (field) } { (message(&problem.message)) },
+                                None => (message(&problem.message)),
                             }
                         }
                     }

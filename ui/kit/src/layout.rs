@@ -111,9 +111,9 @@ pub fn columns(first: Markup, second: Markup) -> Markup {
     html! { div.columns { div.stack { (first) } div.stack { (second) } } }
 }
 
-/// What is to be judged, the evidence beside it, and the answer below it. On a phone the answer comes last.
-pub fn review(subject: Markup, evidence: Markup, answer: Markup) -> Markup {
-    html! { div.columns.review { div.stack { (subject) } div.stack { (evidence) } div.stack { (answer) } } }
+/// What a page asks of its reader. It comes after the evidence, and stays in view on a large screen.
+pub fn action_bar(label: &str, about: Markup, controls: Markup) -> Markup {
+    html! { section.card.action-bar aria-label=(label) { div.stack { (about) } (controls) } }
 }
 
 /// `id` lets it stay open when a live page is refreshed.

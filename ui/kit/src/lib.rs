@@ -18,7 +18,7 @@ pub use control::{Field, Weight, button, hidden, link_button};
 pub use document::{Mail, document};
 pub use feedback::{Problem, Tone, banner, empty_state, error_summary, tag};
 pub use form::{Form, Posted};
-pub use layout::{Account, IdentityBar, NavItem, Page, card, columns, disclosure, review, section, tile};
+pub use layout::{Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, section, tile};
 pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
 pub use text::{code, count, file_size, humanize, message, prose, text, time, verbatim};
 pub use value::{Highlighter, field_title, highlighted_value, value};

@@ -13,7 +13,7 @@ pub fn prose(words: &str) -> Markup {
 
 /// A prompt, a reply or a signed note, character for character.
 pub fn verbatim(characters: &str) -> Markup {
-    html! { div.prose.verbatim dir="auto" { (unmasked(characters)) } }
+    html! { div.prose.long.verbatim dir="auto" { (unmasked(characters)) } }
 }
 
 /// One of the platform's messages, which put names between backticks.

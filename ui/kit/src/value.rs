@@ -9,6 +9,9 @@ use crate::{
     text,
 };
 
+/// More would not fit a phone.
+const MOST_COLUMNS: usize = 4;
+
 /// Any value, for reading. The schema gives labels and order, and never hides a field.
 pub fn value(value: &Value, schema: Option<&Value>) -> Markup {
     highlighted_value(value, schema, &|_| Vec::new())
@@ -43,23 +46,64 @@ fn show(value: &Value, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
         Value::Array(items) if items.is_empty() => nothing("None"),
         Value::Array(items) => {
             let item_shape = if let Kind::List(item) = &shape.kind { item } else { &Shape::FREE };
-            html! { ul.values { @for item in items { li { (show(item, item_shape, marks)) } } } }
+            records(items, item_shape, marks).unwrap_or_else(
+                || html! { ul.values { @for item in items { li { (show(item, item_shape, marks)) } } } },
+            )
         }
         Value::Object(fields) if fields.is_empty() => nothing("Nothing"),
         Value::Object(fields) => file(fields).unwrap_or_else(|| object(fields, shape, marks)),
     }
 }
 
-fn object(fields: &Map<String, Value>, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
+/// The name, label and shape of each field: those that the schema knows in its order, then the rest.
+fn labelled<'a>(
+    fields: &'a Map<String, Value>,
+    shape: &'a Shape<'a>,
+) -> Vec<(&'a str, String, &'a Shape<'a>)> {
     let properties = if let Kind::Object(properties) = &shape.kind { properties.as_slice() } else { &[] };
-    let known = properties
-        .iter()
-        .filter_map(|known| Some((known.label(), show(fields.get(known.name)?, &known.shape, marks))));
-    let others = fields
-        .iter()
-        .filter(|(name, _)| properties.iter().all(|known| known.name != *name))
-        .map(|(name, value)| (humanize(name), show(value, &Shape::FREE, marks)));
-    html! { (known.chain(others).fold(Summary::default(), |summary, (label, value)| summary.row(&label, value))) }
+    let known = properties.iter().filter(|known| fields.contains_key(known.name));
+    let others = fields.keys().filter(|name| properties.iter().all(|known| known.name != *name));
+    known
+        .map(|known| (known.name, known.label(), &known.shape))
+        .chain(others.map(|name| (name.as_str(), humanize(name), &Shape::FREE)))
+        .collect()
+}
+
+fn object(fields: &Map<String, Value>, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
+    let rows = labelled(fields, shape).into_iter();
+    html! {
+        (rows.fold(Summary::default(), |summary, (name, label, shape)| {
+            summary.row_if(&label, fields.get(name).map(|value| show(value, shape, marks)))
+        }))
+    }
+}
+
+/// A table, if every item has the same few fields and none of them nests.
+fn records(items: &[Value], shape: &Shape<'_>, marks: Highlighter<'_>) -> Option<Markup> {
+    let first = items.first()?.as_object().filter(|first| (1..=MOST_COLUMNS).contains(&first.len()))?;
+    let fits = |row: &&Map<String, Value>| {
+        row.len() == first.len()
+            && row
+                .iter()
+                .all(|(name, cell)| first.contains_key(name) && !cell.is_object() && !cell.is_array())
+    };
+    let rows = items.iter().map(|item| item.as_object().filter(fits)).collect::<Option<Vec<_>>>()?;
+    let columns = labelled(first, shape);
+    let is_number = |row: &Map<String, Value>, name| row.get::<str>(name).is_some_and(Value::is_number);
+    Some(html! {
+        table.records {
+            thead { tr { @for (name, label, _) in &columns { th.number[is_number(first, name)] scope="col" { (text(label)) } } } }
+            tbody {
+                @for row in rows {
+                    tr {
+                        @for &(name, _, shape) in &columns {
+                            td.number[is_number(row, name)] { @if let Some(cell) = row.get(name) { (show(cell, shape, marks)) } }
+                        }
+                    }
+                }
+            }
+        }
+    })
 }
 
 /// A reference to a file of the case, if it is that and nothing more.
@@ -84,5 +128,11 @@ mod tests {
         let places = ["First", "&lt;i&gt;", "Street light", "Extra one", "Yes", "Not given"]
             .map(|part| page.find(part).unwrap());
         assert!(places.is_sorted(), "{page}");
+    }
+
+    #[test]
+    fn like_items_make_a_table_and_unlike_ones_lose_no_field() {
+        assert!(value(&json!([{"a": 1}, {"a": 2}]), None).0.starts_with("<table"));
+        assert!(value(&json!([{"a": 1}, {"b": "kept"}]), None).0.contains("kept"));
     }
 }

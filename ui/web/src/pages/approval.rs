@@ -67,19 +67,15 @@ async fn next_item(user: &User) -> String {
 }
 
 /// Confirms the decision that led here, from what is stored and not from the address.
-pub async fn receipt(user: &User) -> Markup {
-    let Some(id) = user.visit.query("decided").and_then(|id| id.parse::<ItemId>().ok()) else {
-        return html! {};
+pub async fn receipt(user: &User) -> Option<Markup> {
+    let id: ItemId = user.visit.query("decided")?.parse().ok()?;
+    let decided = user.platform.case(&user.actor, id.case).await.ok()?;
+    let action = decided.actions.iter().find(|action| action.id == id)?;
+    let (tone, verdict) = match action.votes.last()?.verdict {
+        Verdict::Approve => (Tone::Good, "Approved"),
+        Verdict::Reject => (Tone::Neutral, "Rejected"),
     };
-    let Ok(decided) = user.platform.case(&user.actor, id.case).await else { return html! {} };
-    html! {
-        @if let Some(action) = decided.actions.iter().find(|action| action.id == id) {
-            @if let Some(vote) = action.votes.last() {
-                @let (tone, verdict) = match vote.verdict { Verdict::Approve => (Tone::Good, "Approved"), Verdict::Reject => (Tone::Neutral, "Rejected") };
-                (kit::banner(tone, &format!("{verdict}: {}", action.title), html! { p { (case::link(&decided)) } }))
-            }
-        }
-    }
+    Some(kit::banner(tone, &format!("{verdict}: {}", action.title), html! { p { (case::link(&decided)) } }))
 }
 
 async fn render(user: &User, status: StatusCode, refused: Refused<'_>) -> Result<HttpResponse> {
@@ -92,6 +88,9 @@ async fn render(user: &User, status: StatusCode, refused: Refused<'_>) -> Result
         kit::text(&case.character_name),
         html! { "Proposed " (kit::time(action.proposed_at)) },
     ];
+    let receipt = receipt(user).await;
+    // The item just decided often has the same title as this one.
+    let heading = format!("{}{}", if receipt.is_some() { "Next: " } else { "" }, action.title);
     let grounds = html! {
         @for work in model_work {
             @if let Some(answer) = evidence::answer(case, work) {
@@ -101,12 +100,14 @@ async fn render(user: &User, status: StatusCode, refused: Refused<'_>) -> Result
         (evidence::request(case, model_work))
     };
     let content = html! {
-        (receipt(user).await)
-        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &action.title, facts, actions: None })
+        (receipt.unwrap_or_default())
+        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &heading, facts, actions: None })
         (kit::error_summary(&refused.problems))
         @if let Some(why) = &refused.stale { (kit::banner(Tone::Attention, why, html! { p { "What you just sent changed nothing." } })) }
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
-        (kit::review(effect(&view), grounds, decision(user, &view, &refused)))
+        @if action.state != ActionState::Pending { (outcome(&view)) }
+        (kit::columns(effect(&view), grounds))
+        @if action.state == ActionState::Pending { (decision(user, &view, &refused)) }
     };
     Ok(respond::page(status, user.frame(&action.title, content)))
 }
@@ -165,15 +166,16 @@ fn steering(view: &ApprovalView) -> Markup {
     }
 }
 
+fn outcome(ApprovalView { action, .. }: &ApprovalView) -> Markup {
+    let (tone, state) = words::action(action.state);
+    kit::banner(tone, state, action::votes(action))
+}
+
 fn decision(user: &User, view: &ApprovalView, refused: &Refused<'_>) -> Markup {
     let action = &view.action;
-    if !action.can_decide {
-        let content = html! {
-            @if action.state == ActionState::Pending { p { (kit::message(&view.needs)) } }
-            @if let Some(why) = &view.cannot_decide { p.muted { (why) } }
-            (action::votes(action))
-        };
-        return kit::card("Decision", None, content);
+    let needs = html! { p { (kit::message(&view.needs)) } };
+    if let Some(why) = &view.cannot_decide {
+        return kit::banner(Tone::Neutral, why, needs);
     }
     let bound = |decision| html! { (kit::hidden("decision", decision)) (kit::hidden("digest", &action.digest.to_string())) };
     let reject = user.form(html! {
@@ -181,11 +183,9 @@ fn decision(user: &User, view: &ApprovalView, refused: &Refused<'_>) -> Markup {
         (Field::new("reason", "Reason for rejecting", &refused.problems).textarea(3, refused.reason))
         div { (kit::button(Weight::Danger, "Reject, and do not carry it out")) }
     });
-    let content = html! {
-        p { (kit::message(&view.needs)) }
-        (steering(view))
-        (user.form(html! { (bound("approve")) div { (kit::button(Weight::Primary, "Approve and carry it out")) } }))
+    let controls = html! {
+        (user.form(html! { (bound("approve")) (kit::button(Weight::Primary, "Approve and carry it out")) }))
         (kit::disclosure("reject", "Reject instead", !refused.problems.is_empty() || !refused.reason.is_empty(), reject))
     };
-    kit::card("Your decision", None, content)
+    kit::action_bar("Your decision", html! { (steering(view)) (needs) }, controls)
 }

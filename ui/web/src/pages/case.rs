@@ -32,7 +32,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         (identity(&case))
         @if case.readable {
             @let steps = kit::steps(case.steps.iter().map(|step| self::step(user, &case, step, &work)));
-            (kit::columns(html! { (evidence::request(&case, &work)) (kit::card("Steps", None, steps)) }, history))
+            (kit::columns(kit::card("Steps", None, steps), html! { (evidence::request(&case, &work)) (history) }))
         } @else {
             (kit::banner(Tone::Neutral, "You can see this case's record, but not its content", html! {}))
             (history)
@@ -65,9 +65,15 @@ pub fn link(case: &CaseView) -> Markup {
 }
 
 fn identity(case: &CaseView) -> Markup {
-    let outcome = case.outcome.as_deref().filter(|outcome| *outcome != "done");
+    let outcome = case.outcome.as_deref().filter(|outcome| *outcome != "completed");
+    let status = match case.status {
+        CaseStatus::Waiting if case.actions.iter().any(|action| action.state == ActionState::Pending) => {
+            words::action(ActionState::Pending)
+        }
+        status => words::case(status),
+    };
     let facts = [
-        Some(words::tag(words::case(case.status))),
+        Some(words::tag(status)),
         outcome.map(|outcome| html! { "Outcome: " strong { (kit::humanize(outcome)) } }),
         Some(html! { (kit::text(&case.character_name)) " " (case.version) }),
         Some(html! { "Opened by " (kit::text(&case.opened_by)) ", " (kit::time(case.opened_at)) }),

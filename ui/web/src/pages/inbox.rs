@@ -23,7 +23,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let task_pages = user.pager("tasks", tasks.next.as_deref());
     let content = html! {
         (IdentityBar { title: "Inbox", actions: new_case::button(user, Weight::Plain), ..IdentityBar::default() })
-        (approval::receipt(user).await)
+        (approval::receipt(user).await.unwrap_or_default())
         (ledger::alarms(user).await?)
         @if !approvals.items.is_empty() { (kit::section("To approve", approval_table(&approvals.items))) }
         (approval_pages)

@@ -68,7 +68,7 @@ fn render(
         TaskKind::Form => None,
         TaskKind::Flagged => Some("The model has not seen this text"),
         TaskKind::Abstained => Some("This step needs a person's answer"),
-        TaskKind::OutcomeUnknown => Some("This may or may not have happened"),
+        TaskKind::OutcomeUnknown => Some("Someone has to find out what happened"),
         TaskKind::Failed => Some("This step did not work"),
     };
     let work = html! {

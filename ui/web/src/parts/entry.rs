@@ -14,6 +14,8 @@ pub fn describe(entry: &EntryView, steps: &[StepView]) -> String {
         ("action.sending", ..) => "Action being sent".to_owned(),
         ("action.confirmed", ..) => "Action carried out".to_owned(),
         ("action.unknown", ..) => "Action's outcome unknown".to_owned(),
+        ("person.link_created", ..) => "Sign-in link created".to_owned(),
+        ("person.password_set", ..) => "Password set".to_owned(),
         ("step.traced", ..) => "Trace saved".to_owned(),
         ("step.ended", _, Some(status)) => format!("Step {status}"),
         (kind, ..) => kit::humanize(&kind.replace('.', " ")),

@@ -13,7 +13,7 @@ pub fn tag((tone, words): Status) -> Markup {
 pub fn case(status: CaseStatus) -> Status {
     match status {
         CaseStatus::Running => (Tone::Progress, "Running"),
-        CaseStatus::Waiting => (Tone::Attention, "Waiting for approval"),
+        CaseStatus::Waiting => (Tone::Neutral, "Waiting"),
         CaseStatus::NeedsPerson => (Tone::Attention, "Needs a person"),
         CaseStatus::Done => (Tone::Good, "Done"),
         CaseStatus::Cancelled => (Tone::Neutral, "Cancelled"),

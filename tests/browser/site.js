@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+/** The words in a request that the scripted model quotes. */
+export const QUOTE = "the street light outside number 12 has been out";
+/** A request with these words is answered in prose. */
+export const BAFFLING = "about the thing we discussed";
+/** A request with these words is never answered. */
+export const ENDLESS = "take your time";
+
+/**
+ * An OpenAI-compatible reply to the case's own text, which follows the examples.
+ * @param {unknown} request
+ */
+function answer(request) {
+  const asked = JSON.stringify(/** @type {{ messages: unknown[] }} */ (request).messages.slice(-3));
+  if (asked.includes(ENDLESS)) return undefined;
+  const content = asked.includes(BAFFLING) ? "I am not sure what this is about." : JSON.stringify({ category: "roads", quote: QUOTE });
+  return {
+    id: "scripted",
+    object: "chat.completion",
+    created: 0,
+    model: "scripted",
+    choices: [{ index: 0, finish_reason: "stop", message: { role: "assistant", content } }],
+    usage: { prompt_tokens: 412, completion_tokens: 23, total_tokens: 435 },
+  };
+}
+
+/** Starts $COUNTERSIGN in a new folder, with a scripted model and a webhook receiver on loopback. */
+export async function startSite() {
+  const binary = process.env.COUNTERSIGN;
+  assert.ok(binary, "set COUNTERSIGN to the path of the countersign binary");
+
+  /** The receiver answers with the next of `statuses`, then with 200. */
+  const books = { statuses: /** @type {number[]} */ ([]), received: /** @type {unknown[]} */ ([]) };
+  const peers = createServer(async (request, response) => {
+    const body = await json(request);
+    if (request.url === "/books") {
+      books.received.push(body);
+      response.writeHead(books.statuses.shift() ?? 200).end();
+      return;
+    }
+    const reply = answer(body);
+    if (reply) response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
+  });
+  await once(peers.listen(0, "127.0.0.1"), "listening");
+  const peer = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (peers.address()).port}`;
+
+  const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
+  const config = [
+    `packages = [${JSON.stringify(fileURLToPath(new URL("characters", import.meta.url)))}]`,
+    `characters = ["front-desk"]`,
+    `models.default = { url = "${peer}/v1", model = "scripted", local = true, context_tokens = 32000 }`,
+    `connectors.webhook.endpoints.books.url = "${peer}/books"`,
+  ];
+  await writeFile(join(data, "countersign.toml"), config.join("\n"));
+
+  const server = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0"]);
+  const ended = once(server, "close");
+  let log = "";
+  const stop = async () => {
+    peers.closeAllConnections();
+    peers.close();
+    server.kill();
+    await ended;
+    await rm(data, { recursive: true });
+  };
+  /** @type {string} */
+  const origin = await new Promise((resolve, reject) => {
+    server.stderr.on("data", (chunk) => {
+      const address = /serving (http:\/\/[\d.:]+)/.exec((log += chunk))?.[1];
+      if (address) resolve(address);
+    });
+    ended.then(() => reject(new Error(`the server stopped:\n${log}`)), reject);
+  }).catch(async (error) => {
+    await stop();
+    throw error;
+  });
+
+  return {
+    origin,
+    data,
+    books,
+    stop,
+    /**
+     * Adds a person, and returns the path of their one-time link.
+     * @param {string} name
+     * @param {string} email
+     * @param {string} group
+     */
+    invite(name, email, group) {
+      const link = execFileSync(binary, ["user", "add", email, "--name", name, "--group", group, "--data", data]);
+      return new URL(link.toString()).pathname;
+    },
+  };
+}
