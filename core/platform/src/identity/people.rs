@@ -101,7 +101,7 @@ fn checked_email(email: &str) -> Result<String> {
     )
     .is_err()
     {
-        return Err(Error::invalid("email", "must be an e-mail address, like name@example.org"));
+        return Err(Error::invalid("email", "must look like name@example.org"));
     }
     Ok(email)
 }
