@@ -72,9 +72,7 @@ fn explain(error: &ValidationError<'_>) -> Vec<FieldError> {
         Kind::MinLength { limit } => format!("must be at least {limit} characters"),
         Kind::MaxLength { limit } => format!("must be at most {limit} characters"),
         Kind::Enum { options } => format!("must be one of {options}"),
-        Kind::Format { format } if format == "email" => {
-            "must look like name@example.org".to_owned()
-        }
+        Kind::Format { format } if format == "email" => "must look like name@example.org".to_owned(),
         Kind::Format { format } if format == "date" => "must be a date, like 2027-03-31".to_owned(),
         _ => error.masked_with("").to_string().trim().to_owned(),
     };
