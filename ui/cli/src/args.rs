@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
     /// Serve sample people and cases from a folder of its own, and print sign-in links
     Demo(ServeOptions),
@@ -119,6 +120,7 @@ pub enum SettingsCommand {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum LedgerCommand {
     /// Write the whole ledger as JSON Lines
     Export { file: PathBuf },
