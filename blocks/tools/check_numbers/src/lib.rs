@@ -1,0 +1,1 @@
+//! Checks numbers, amounts, dates and sums against their source.

@@ -1,0 +1,1 @@
+//! Checks that each claim's quote or paragraph exists.

@@ -1,0 +1,1 @@
+//! Reads the visible text of a PDF, in reading order.

@@ -1,0 +1,1 @@
+//! Reads the text that a person would see in a file.

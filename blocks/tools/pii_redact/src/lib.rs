@@ -1,0 +1,1 @@
+//! Replaces personal data with placeholders, and puts it back.

@@ -1,0 +1,1 @@
+//! Scores and ranks findings against a rubric.
