@@ -1,4 +1,10 @@
-use std::{borrow::Borrow, fmt, str::FromStr, sync::Arc};
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, VecDeque},
+    fmt,
+    str::FromStr,
+    sync::Arc,
+};
 
 use countersign_packages::Step;
 use countersign_types::{Digest, Timestamp};
@@ -18,7 +24,27 @@ pub struct Run {
     pub(crate) steps: IndexMap<StepKey, StepRun>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) closure: Option<Closure>,
+    /// Outlives a reset of the loop's own step, so that a key always means the same item.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) loops: BTreeMap<StepKey, Loop>,
+    /// The outputs for waits that have yet to start, oldest first.
+    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
+    pub(crate) replies: VecDeque<Digest>,
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Loop {
+    /// The list, for an `each`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<Digest>,
+    /// How many items it has, or how many rounds have begun.
+    pub count: usize,
+    /// How many steps each of them has.
+    pub width: usize,
+}
+
+/// How a step ended, as another step sees it.
+pub(crate) type Seen = (StepStatus, Option<Digest>);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepRun {
@@ -31,9 +57,15 @@ pub struct StepRun {
     pub ended_at: Option<Timestamp>,
     #[serde(rename = "settings")]
     pub settings_version: u64,
-    /// Running, but its `when` or `with` could not be evaluated.
+    /// Running, but it cannot go on without a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stuck: bool,
+    /// When a `wait` step ends at the latest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    /// For an action: the steps that it read, by id, as they were then. They may be reworked while it waits.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) saw: BTreeMap<String, Seen>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,6 +97,23 @@ impl Run {
         self.steps.get(key)
     }
 
+    /// When the next [`crate::Event::Tick`] is due.
+    pub fn next_wake(&self) -> Option<Timestamp> {
+        self.steps
+            .values()
+            .filter(|step| step.status == StepStatus::Running)
+            .filter_map(|step| step.until)
+            .min()
+    }
+
+    pub(crate) fn status(&self, key: &StepKey) -> Option<StepStatus> {
+        self.get(key).map(|state| state.status)
+    }
+
+    pub(crate) fn count(&self, key: &StepKey) -> usize {
+        self.loops.get(key).map_or(0, |known| known.count)
+    }
+
     /// The steps that were reached, in that order.
     pub fn steps(&self) -> impl Iterator<Item = (&StepKey, &StepRun)> {
         self.steps.iter()
@@ -72,6 +121,9 @@ impl Run {
 }
 
 impl StepStatus {
+    /// The endings that a loop and a case take from their steps, gravest first.
+    pub(crate) const SETBACKS: [Self; 3] = [Self::Rejected, Self::Failed, Self::Expired];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -88,6 +140,12 @@ impl StepStatus {
 impl StepKey {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+impl From<String> for StepKey {
+    fn from(key: String) -> Self {
+        Self(key.into())
     }
 }
 

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use countersign_blocks::Risk;
 use countersign_types::Schema;
@@ -7,7 +7,7 @@ use semver::{Version, VersionReq};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Template;
+use crate::{EvalError, Scope, Template};
 
 /// A package's `character.yaml`.
 #[derive(Debug, Clone)]
@@ -23,6 +23,8 @@ pub struct Character {
     pub input: Schema,
     /// Names a case, from `input`. See [`Template::evaluate_line`].
     pub title: Option<Template>,
+    /// See [`Character::deadline_for`].
+    pub deadline: Option<Template>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,12 +49,12 @@ pub struct Groups {
     pub approvers: String,
 }
 
-/// What admins may change.
-#[derive(Debug, Clone)]
-pub struct SettingsSchema {
-    pub schema: Schema,
-    /// An object that passes `schema`.
-    pub defaults: Value,
+impl Character {
+    /// How long a case with this input may take, if the package says.
+    pub fn deadline_for(&self, input: &Value, settings: &Value) -> Option<Result<Duration, EvalError>> {
+        let scope = Scope::new().with("input", input).with("settings", settings);
+        self.deadline.as_ref().map(|deadline| deadline.evaluate_duration(&scope))
+    }
 }
 
 impl Autonomy {

@@ -2,24 +2,36 @@
 
 mod character;
 mod diagnostic;
+mod differences;
+mod duration;
 mod expr;
 mod files;
 mod load;
+mod records;
+mod settings;
 mod skill;
 mod template;
 mod text;
 mod workflow;
 
-pub use character::{Autonomy, Character, Groups, RiskLimits, SettingsSchema};
+use std::collections::BTreeSet;
+
+pub use character::{Autonomy, Character, Groups, RiskLimits};
 use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use differences::Difference;
 pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
 pub use load::{load, load_stored};
+pub use records::{Migration, RecordType, Records};
+pub use settings::{Control, SettingsSchema};
 pub use skill::{Check, Example, PreparedSkill, Skill, SkillError, SkillInput};
 pub use template::Template;
-pub use workflow::{ActionSpec, OperationRef, Origin, Step, StepKind, TaskSpec, TriggerRule, Workflow};
+pub use workflow::{
+    ActionSpec, EachSpec, OperationRef, Origin, Reads, RepeatSpec, ReviewSpec, RiskRule, Step, StepKind,
+    TaskSpec, TriggerRule, WaitSpec, Workflow,
+};
 
 /// What an installation offers to its packages.
 #[derive(Debug, Clone)]
@@ -41,5 +53,15 @@ pub struct Package {
     pub workflow: Workflow,
     pub settings: SettingsSchema,
     pub policies: Option<cedar_policy::PolicySet>,
+    pub records: Records,
+    /// If it has record types: puts `input.{type, key, values, version}`, or deletes if there are no `values`.
+    pub record_change: Option<Workflow>,
     pub warnings: Diagnostics,
+}
+
+impl Package {
+    /// The record types that its steps read or write.
+    pub fn record_types_used(&self) -> BTreeSet<String> {
+        self.workflow.all_steps().filter_map(Step::record_call).map(|(_, name)| name.to_owned()).collect()
+    }
 }

@@ -1,19 +1,23 @@
+use std::time::Duration;
+
+use countersign_types::Timestamp;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    CompileError, EvalError, Expr, Scope,
+    CompileError, EvalError, Expr, Scope, duration,
     expr::{Language, kind_of},
 };
 
 pub(crate) const OPEN: &str = "${{";
+pub(crate) const TIME: &str = "a time like `2027-03-31T09:00:00Z`";
 const LINE_CHARACTERS: usize = 120;
 
 /// A JSON tree whose strings may hold `${{ CEL }}`. What an expression gives is never read again.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Template(pub(crate) Tree);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Tree {
     Scalar(Value),
     /// A string that is one expression and nothing else, and so keeps its type.
@@ -23,7 +27,7 @@ pub(crate) enum Tree {
     Map(IndexMap<String, Template>),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Piece {
     Fixed(String),
     Computed(Expr),
@@ -52,16 +56,49 @@ impl Template {
 
     /// Evaluates to one line of at most 120 characters, for a title.
     pub fn evaluate_line(&self, scope: &Scope<'_>) -> Result<String, EvalError> {
-        let text = match &self.0 {
-            Tree::Whole(expr) => as_text(expr, scope)?,
-            _ => self.evaluate(scope)?.as_str().unwrap_or_default().to_owned(),
-        };
+        let text = self.evaluate_text(scope)?;
         let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
         let line = words.collect::<Vec<_>>().join(" ");
         Ok(match line.chars().nth(LINE_CHARACTERS) {
             Some(_) => line.chars().take(LINE_CHARACTERS - 1).chain(['…']).collect(),
             None => line,
         })
+    }
+
+    /// Evaluates a template that was written as text.
+    pub fn evaluate_text(&self, scope: &Scope<'_>) -> Result<String, EvalError> {
+        match &self.0 {
+            Tree::Whole(expr) => as_text(expr, scope),
+            _ => Ok(self.evaluate(scope)?.as_str().unwrap_or_default().to_owned()),
+        }
+    }
+
+    pub fn evaluate_duration(&self, scope: &Scope<'_>) -> Result<Duration, EvalError> {
+        duration::parse(&self.evaluate(scope)?).ok_or_else(|| self.does_not_give(duration::WANTED))
+    }
+
+    pub fn evaluate_time(&self, scope: &Scope<'_>) -> Result<Timestamp, EvalError> {
+        time(&self.evaluate(scope)?).ok_or_else(|| self.does_not_give(TIME))
+    }
+
+    pub fn evaluate_list(&self, scope: &Scope<'_>) -> Result<Vec<Value>, EvalError> {
+        match self.evaluate(scope)? {
+            Value::Array(items) => Ok(items),
+            _ => Err(self.does_not_give("a list")),
+        }
+    }
+
+    fn does_not_give(&self, wanted: &str) -> EvalError {
+        let sources: Vec<_> = self.expressions().into_iter().map(Expr::source).collect();
+        EvalError { expression: sources.join("`, `"), reason: format!("it does not give {wanted}") }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Self> {
+        if let Tree::Map(fields) = &self.0 { fields.get(name) } else { None }
+    }
+
+    pub(crate) fn literal(&self) -> Option<&Value> {
+        if let Tree::Scalar(value) = &self.0 { Some(value) } else { None }
     }
 
     /// As an item or a field, which is left out if it is an optional value that is absent.
@@ -133,6 +170,10 @@ impl Piece {
     fn expression(&self) -> Option<&Expr> {
         if let Self::Computed(expr) = self { Some(expr) } else { None }
     }
+}
+
+pub(crate) fn time(value: &Value) -> Option<Timestamp> {
+    Timestamp::parse(value.as_str()?.trim())
 }
 
 fn as_text(expr: &Expr, scope: &Scope<'_>) -> Result<String, EvalError> {

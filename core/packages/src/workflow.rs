@@ -23,9 +23,18 @@ pub struct Step {
     /// Always gives an object. For a `set` step, that is its output.
     pub with: Template,
     pub kind: StepKind,
-    /// The ancestors that `when` and `with` refer to.
-    pub reads: Vec<String>,
+    /// A duration, on an action or a task.
+    pub timeout: Option<Template>,
+    /// What its own expressions read of other steps, apart from an action's rules and review.
+    pub reads: Reads,
+    /// The steps whose output flows into `with`, or into the items of an `each`.
+    pub fed_by: BTreeSet<String>,
+    /// The loop variables that flow there.
+    pub fed_by_items: BTreeSet<String>,
 }
+
+/// Paths below `steps`, such as `classify`, `output`, `category`. Each is read with all that it holds.
+pub type Reads = BTreeSet<Vec<String>>;
 
 #[derive(Debug, Clone)]
 pub enum StepKind {
@@ -34,7 +43,34 @@ pub enum StepKind {
     Model(Arc<Skill>),
     Action(ActionSpec),
     Task(TaskSpec),
+    Wait(WaitSpec),
+    Each(EachSpec),
+    Repeat(RepeatSpec),
     End { outcome: String },
+}
+
+#[derive(Debug, Clone)]
+pub enum WaitSpec {
+    For(Template),
+    Until(Template),
+    Reply { timeout: Template },
+}
+
+#[derive(Debug, Clone)]
+pub struct EachSpec {
+    pub items: Template,
+    /// The variable that holds the item.
+    pub name: String,
+    pub max: usize,
+    pub steps: Workflow,
+}
+
+#[derive(Debug, Clone)]
+pub struct RepeatSpec {
+    /// Tested after each round, whose steps it sees.
+    pub until: Expr,
+    pub max: usize,
+    pub steps: Workflow,
 }
 
 /// How a step's dependencies must have ended for it to run. Every rule waits for all of them.
@@ -57,10 +93,34 @@ pub struct OperationRef {
 #[derive(Debug, Clone)]
 pub struct ActionSpec {
     pub operation: OperationRef,
-    /// The higher of the manifest's and the step's.
+    /// The floor: the higher of the manifest's and the step's.
     pub risk: Risk,
+    pub rules: Vec<RiskRule>,
+    pub review: Option<ReviewSpec>,
+    /// What `rules` and `review` read of other steps.
+    pub reads: Reads,
+    /// The operation's steering fields.
+    pub steering: Vec<String>,
+    /// Those of them that can hold an untrusted value. With any, the action always waits for a person.
+    pub steered: Vec<String>,
     /// For each top-level field of the payload, all that can flow into it.
     pub origins: IndexMap<String, BTreeSet<Origin>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct RiskRule {
+    pub when: Expr,
+    pub to: Risk,
+    pub because: String,
+}
+
+/// What a row shows, where `high` actions are approved from a list.
+#[derive(Debug, Clone)]
+pub struct ReviewSpec {
+    pub subject: Template,
+    pub reason: Template,
+    /// Gives a list of texts.
+    pub evidence: Template,
 }
 
 #[derive(Debug, Clone)]
@@ -74,7 +134,7 @@ pub struct TaskSpec {
 pub enum Origin {
     /// A literal, a setting, or a fact that the platform keeps, such as `case.id` or a status.
     Fixed,
-    /// The case's input or files.
+    /// The case's input or files, or the requester's reply.
     Input,
     Model(String),
     Task(String),
@@ -90,12 +150,36 @@ impl Workflow {
         self.steps.values()
     }
 
+    /// As [`Self::steps`], with each step followed by those nested in it.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        let mut ahead: Vec<_> = self.steps().rev().collect();
+        std::iter::from_fn(move || {
+            let step = ahead.pop()?;
+            ahead.extend(step.kind.nested().into_iter().flat_map(|nested| nested.steps().rev()));
+            Some(step)
+        })
+    }
+
+    /// Finds a nested step too.
     pub fn get(&self, id: &str) -> Option<&Step> {
+        self.own(id).or_else(|| self.steps().find_map(|step| step.kind.nested()?.get(id)))
+    }
+
+    /// Looks at this level only.
+    pub fn own(&self, id: &str) -> Option<&Step> {
         self.steps.get(id)
     }
 }
 
 impl StepKind {
+    /// The steps inside an `each` or a `repeat`.
+    pub fn nested(&self) -> Option<&Workflow> {
+        match self {
+            Self::Each(EachSpec { steps, .. }) | Self::Repeat(RepeatSpec { steps, .. }) => Some(steps),
+            _ => None,
+        }
+    }
+
     /// The key that makes a step of this kind in `workflow.yaml`.
     pub fn as_str(&self) -> &'static str {
         match self {
@@ -104,6 +188,9 @@ impl StepKind {
             Self::Model(_) => "model",
             Self::Action(_) => "action",
             Self::Task(_) => "task",
+            Self::Wait(_) => "wait",
+            Self::Each(_) => "each",
+            Self::Repeat(_) => "repeat",
             Self::End { .. } => "end",
         }
     }

@@ -54,6 +54,7 @@ pub(super) fn read(root: Node<'_>, language: &Language, declared: &mut Declared)
         groups: groups?,
         input: declared.input.clone()?,
         title: title?,
+        deadline: None,
     })
 }
 

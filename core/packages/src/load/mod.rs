@@ -29,6 +29,7 @@ use crate::{
 };
 
 const CHARACTER: &str = "character.yaml";
+pub(crate) const POLICIES: &str = policies::FILE;
 const WORKFLOW: &str = "workflow.yaml";
 const SETTINGS: &str = "settings.schema.json";
 const TEMPLATES: &str = "templates/";
@@ -94,7 +95,17 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
     match (character, workflow, settings) {
         (Some(character), Some(workflow), Some(settings)) if report.errors() == 0 => {
             let warnings = report.finish();
-            Ok(Package { digest: digest(&files), files, character, workflow, settings, policies, warnings })
+            Ok(Package {
+                digest: digest(&files),
+                files,
+                character,
+                workflow,
+                settings,
+                policies,
+                records: Default::default(),
+                record_change: None,
+                warnings,
+            })
         }
         _ => Err(report.finish()),
     }

@@ -6,7 +6,7 @@ use crate::SettingsSchema;
 
 pub(super) fn none() -> Option<SettingsSchema> {
     let schema = Schema::compile(json!({"type": "object", "properties": {}, "additionalProperties": false}));
-    Some(SettingsSchema { schema: schema.ok()?, defaults: json!({}) })
+    Some(SettingsSchema { schema: schema.ok()?, defaults: json!({}), controls: Default::default() })
 }
 
 pub(super) fn read(root: Node<'_>) -> Option<SettingsSchema> {
@@ -36,5 +36,5 @@ pub(super) fn read(root: Node<'_>) -> Option<SettingsSchema> {
         }
     }
     all::<_, Vec<_>>(found.into_iter())?;
-    errors.is_empty().then_some(SettingsSchema { schema, defaults })
+    errors.is_empty().then_some(SettingsSchema { schema, defaults, controls: Default::default() })
 }

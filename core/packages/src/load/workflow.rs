@@ -81,7 +81,10 @@ impl Surroundings<'_> {
             title: title?.map_or_else(|| title_from(id), |title| title.trim().to_owned()),
             depends_on: vertex.depends_on.iter().map(|id| id.to_string()).collect(),
             trigger_rule: trigger_rule?.unwrap_or_default(),
-            reads: reads.into_iter().cloned().collect(),
+            reads: reads.into_iter().map(|id| vec![id.clone()]).collect(),
+            timeout: None,
+            fed_by: Default::default(),
+            fed_by_items: Default::default(),
             when,
             with,
             kind,
@@ -120,7 +123,19 @@ impl Surroundings<'_> {
                 check_operation(step, &name, operation, with);
                 let risk = self.action_risk(step, body, &name, operation)?;
                 let reply = output(operation.output.json(), passed_on(Origin::Action(id.to_owned())));
-                (StepKind::Action(ActionSpec { operation: name, risk, origins }), reply)
+                (
+                    StepKind::Action(ActionSpec {
+                        operation: name,
+                        risk,
+                        origins,
+                        rules: vec![],
+                        review: None,
+                        reads: Default::default(),
+                        steering: vec![],
+                        steered: vec![],
+                    }),
+                    reply,
+                )
             }
             "model" => {
                 let skill = self.blocks.skill(body)?;
