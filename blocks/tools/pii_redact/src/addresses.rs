@@ -1,22 +1,23 @@
 //! Postal addresses. Each starts from a sure sign, such as a numbered street, and grows both ways.
 
+mod grow;
+
 use std::ops::Range;
 
 use crate::{
     Kind, Span,
     lexicon::{
-        COMMON, COMPANY, COUNTRY, LINK, MILITARY, MONTH, PARTICLE, PHONE, POSTCODE, PROPER, QUANTITY,
-        REFERENCE, RESIDING, STOP, STREET, STREET_FIRST, TAKEN, TITLE, UNIT,
+        COMMON, LINK, MILITARY, MONTH, PARTICLE, PHONE, POSTCODE, PROPER, QUANTITY, REFERENCE, RESIDING,
+        STOP, STREET, STREET_FIRST, TAKEN, TITLE, UNIT,
     },
     words::{Gap, Shape, Word, Words},
 };
 
-const MOST_WORDS_BEFORE: usize = 8;
-const MOST_WORDS_AFTER: usize = 24;
 const STREET_ENDINGS: &[&str] = &[
-    "straße", "strasse", "str", "weg", "platz", "allee", "gasse", "damm", "ufer", "chaussee", "brücke",
-    "straat", "laan", "plein", "gracht", "kade", "dijk", "singel", "dreef", "vej", "gade", "stræde", "veien",
-    "vegen", "gata", "gatan", "vägen", "gränd", "katu", "kuja", "ntie", "polku", "braut", "vegur", "stræti",
+    "street", "straße", "strasse", "str", "weg", "platz", "allee", "gasse", "damm", "ufer", "chaussee",
+    "brücke", "straat", "laan", "plein", "gracht", "kade", "dijk", "singel", "dreef", "vej", "gade",
+    "stræde", "veien", "vegen", "gata", "gatan", "vägen", "gränd", "katu", "kuja", "ntie", "polku", "braut",
+    "vegur", "stræti",
 ];
 
 pub fn find(words: &mut Words, spans: &mut Vec<Span>) {
@@ -26,7 +27,7 @@ pub fn find(words: &mut Words, spans: &mut Vec<Span>) {
             index += 1;
             continue;
         };
-        let found = grow_left(words, seed.start, floor)..grow_right(words, seed.end);
+        let found = grow::left(words, seed.start, floor)..grow::right(words, &seed);
         (index, floor) = (found.end.max(index + 1), found.end);
         let mut bytes = words.bytes(found);
         let open = words.text.get(bytes.clone()).is_some_and(|text| text.rfind('(') > text.rfind(')'));
@@ -38,6 +39,12 @@ pub fn find(words: &mut Words, spans: &mut Vec<Span>) {
 
 fn is_number(word: &Word) -> bool {
     word.shape == Shape::Number && word.text.len() <= 7 && !word.is(QUANTITY | TAKEN)
+}
+
+/// The second half of a British or Canadian postcode.
+fn is_inward_code(word: &Word) -> bool {
+    let is_size = word.text.ends_with("GB") || word.text.ends_with("TB");
+    !is_size && matches!(word.text.as_bytes(), [b'0'..=b'9', b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9'])
 }
 
 fn is_year(word: &Word) -> bool {
@@ -68,6 +75,7 @@ fn has_street_ending(word: &Word) -> bool {
 fn is_close(last: &Word, word: &Word) -> bool {
     match word.gap {
         Gap::Space | Gap::Joined => true,
+        Gap::Dot if last.text.ends_with("str") || last.text.ends_with("STR") => is_number(word),
         Gap::Dot if last.shape == Shape::Number => word.is(UNIT) || is_number(word),
         Gap::Dot => {
             last.is_letter()
@@ -97,12 +105,12 @@ fn name_then_number(words: &Words, index: usize) -> Option<usize> {
 fn starts_locality(words: &Words, index: usize) -> bool {
     let Some([first, second]) = words.all.get(index..index + 2) else { return false };
     let is_postcode = is_number(first) && matches!(first.text.len(), 4 | 5) && !is_year(first);
-    (first.starts_line() || first.gap == Gap::Comma)
+    (first.gap == Gap::Comma || (first.starts_line() && first.gap_text.trim().len() <= 1))
         && is_postcode
         && second.gap == Gap::Space
         && is_name(second)
         && !second.is(COMMON)
-        && !matches!(second.text, "EUR" | "USD" | "GBP" | "CHF")
+        && !second.is_currency()
 }
 
 fn seed(words: &Words, index: usize) -> Option<Range<usize>> {
@@ -128,11 +136,12 @@ fn seed(words: &Words, index: usize) -> Option<Range<usize>> {
         return Some(ship.unwrap_or(index)..index + 2);
     }
     if word.is(UNIT) && numbered {
-        let is_postal = !word.is(COMMON) || word.gap_text.contains('.') || words.before(index)?.text == "PO";
+        let is_po = words.before(index).is_some_and(|last| last.text == "PO");
+        let is_postal = !word.is(COMMON) || word.gap_text.contains('.') || is_po;
         let is_suite = word.text.eq_ignore_ascii_case("suite") || next?.gap == Gap::Dot;
         let in_prose = word.shape == Shape::Lower && next?.gap != Gap::Dot && word.is(COMMON);
         return ((is_postal || is_suite || word.text.eq_ignore_ascii_case("apt")) && !in_prose)
-            .then_some(index..index + 2);
+            .then_some(index - usize::from(is_po)..index + 2);
     }
     if is_street(word) {
         return street(words, index);
@@ -141,21 +150,35 @@ fn seed(words: &Words, index: usize) -> Option<Range<usize>> {
         return Some(index..index + 2);
     }
     if is_number(word) {
+        // The Dutch "1015 CJ Amsterdam".
+        if let [letters, town] = words.slice(index + 1..index + 3)
+            && word.starts_line()
+            && word.text.len() == 4
+            && !is_year(word)
+            && letters.shape == Shape::Upper
+            && letters.text.len() == 2
+            && town.gap == Gap::Space
+            && town.shape == Shape::Title
+            && !town.is(COMMON)
+            && !words.english
+        {
+            return Some(alone);
+        }
         // "Am Markt 3, 12345 Town", "Town, CA 94043" and "SW1A 1AA".
         let last = words.before(index)?;
         if is_name(last) && word.gap == Gap::Space && !last.is(MONTH) && starts_locality(words, index + 1) {
-            return Some(index - 1..index + 3);
+            return Some(index - 1..index + 1);
         }
         let is_state = last.shape == Shape::Upper && last.text.len() == 2 && last.gap == Gap::Comma;
         if is_state && word.gap == Gap::Space && word.text.len() == 5 && is_name(words.before(index - 1)?) {
-            return Some(index - 2..index + 1);
+            return Some(index - 2..index);
         }
-        let is_inward = matches!(word.text.as_bytes(), [b'0'..=b'9', b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9']);
         let is_outward = is_number(last) && last.text.len() <= 4 && last.text.starts_with(char::is_uppercase);
-        let is_size =
-            word.text.ends_with("GB") || word.text.ends_with("TB") || word.text.parse::<u32>().is_ok();
-        return (is_inward && is_outward && word.gap == Gap::Space && !is_size)
-            .then_some(index - 1..index + 1);
+        let town = words
+            .before(index - 1)
+            .filter(|town| is_name(town) && matches!(last.gap, Gap::Space | Gap::Comma));
+        let start = index - 1 - usize::from(town.is_some());
+        return (is_inward_code(word) && is_outward && word.gap == Gap::Space).then_some(start..index);
     }
     None
 }
@@ -197,11 +220,16 @@ fn street(words: &Words, index: usize) -> Option<Range<usize>> {
             return Some(index..end);
         }
         if house.is_some() && (named().count() > 0 || !words.english) {
-            return Some(index - 1..index + 2 + named().count().saturating_sub(1));
+            // In "3 rue de la paix", the word after the particles is the name, whatever its case.
+            let open = named().last().is_none_or(|last| last.is(PARTICLE))
+                && run(words, index).nth(named().count()).is_some();
+            return Some(index - 1..index + 1 + named().count() + usize::from(open));
         }
     }
     let numbered = next.is_some_and(|next| is_number(next) && next.text.len() <= 4 && !is_year(next));
-    let named = behind().next().is_some_and(|last| is_name(last) && !(everyday && last.is(COMMON | PROPER)));
+    let named = behind()
+        .take(if everyday { 1 } else { 2 })
+        .any(|last| is_name(last) && !(everyday && last.is(COMMON | PROPER)));
     let is_plain = matches!(word.text, "Street" | "Road" | "Avenue")
         && behind().next().is_some_and(|last| is_name(last) && last.text != "Wall");
     (numbered && named || is_plain).then(|| index - 1..index + 1 + usize::from(numbered))
@@ -219,13 +247,12 @@ fn announced(words: &Words, index: usize) -> Option<Range<usize>> {
     }
     if word.shape == Shape::Ideographs && word.gap == Gap::Colon {
         return Some(
-            index
-                ..index
-                    + 1
-                    + run(words, index).take(MOST_WORDS_AFTER).take_while(|word| !word.is(TAKEN)).count(),
+            index..index + 1 + run(words, index).take(24).take_while(|word| !word.is(TAKEN)).count(),
         );
     }
-    name_then_number(words, index).filter(|_| is_name(word) && !word.is(MONTH)).map(|end| index..end)
+    name_then_number(words, index)
+        .filter(|_| is_name(word) && !word.is(MONTH) && !word.text.eq_ignore_ascii_case("line"))
+        .map(|end| index..end)
 }
 
 /// "The corner of A and B".
@@ -237,87 +264,4 @@ fn corner(words: &Words, index: usize) -> Option<Range<usize>> {
     let start = index - usize::from(words.before(index).is_some_and(|word| word.text == "the"));
     let second = words.get(and + 1).filter(|word| !word.is(STOP | TAKEN));
     (and > index + 2 && words.get(and)?.text == "and" && second.is_some()).then_some(start..and + 2)
-}
-
-/// Takes in the rest of the street's name and its numbers, also from the line above a flat's number.
-fn grow_left(words: &Words, seed: usize, floor: usize) -> usize {
-    let Some(first) = words.get(seed) else { return seed };
-    let (mut start, mut has_number) = (seed.max(floor), is_number(first));
-    for index in (seed.saturating_sub(MOST_WORDS_BEFORE).max(floor)..seed).rev() {
-        let Some([word, next]) = words.all.get(index..index + 2) else { break };
-        let crosses = index + 1 == seed && first.is(UNIT) && matches!(next.gap, Gap::Line | Gap::Comma);
-        if !(is_close(word, next) || crosses) || word.is(RESIDING) {
-            break;
-        }
-        if is_number(word) {
-            (start, has_number) = (index, true);
-        } else if word.is(UNIT) && is_number(next) {
-            start = index;
-        } else if !(is_name(word) || word.is(PARTICLE) || is_street(word)) || word.is(TITLE | COMPANY) {
-            break;
-        } else if is_name(word)
-            && ((has_number && start > index + 1 && start < seed)
-                || word.is_letter()
-                || (!first.is(UNIT) && !is_number(first) && seed - index <= 3))
-        {
-            start = index;
-        }
-    }
-    start
-}
-
-/// Takes in the rest of the line, and further lines as long as they hold nothing but an address.
-fn grow_right(words: &Words, seed_end: usize) -> usize {
-    let (mut end, mut line_start, mut lines) = (seed_end.min(words.all.len()), seed_end, 0);
-    let (mut pending, mut anchored, mut has_postcode) = (end, true, false);
-    for index in seed_end..seed_end + MOST_WORDS_AFTER {
-        let (last, word) = (words.before(index), words.get(index));
-        let Some((last, word)) = last.zip(word) else { break };
-        let labels = words.get(index + 1).is_some_and(|next| next.gap == Gap::Colon);
-        if word.starts_line() {
-            if anchored {
-                end = pending;
-            }
-            let is_margin = |c: char| c.is_whitespace() || matches!(c, ',' | '.' | '>' | '?' | ')');
-            lines += 1;
-            (line_start, anchored) = (index, false);
-            if lines > 5 || !word.gap_text.chars().all(is_margin) {
-                return end;
-            }
-        } else if !is_close(last, word) && !matches!(word.gap_text.trim(), "," | ".," | "),") {
-            // Only punctuation may end a later line early.
-            break;
-        }
-        let is_postcode = is_number(word) && word.text.len() >= 4 && (lines == 0 || !is_year(word));
-        let is_date = word.is(MONTH)
-            || words.get(index + 1).is_some_and(|next| next.is(MONTH) && next.gap == Gap::Space);
-        if labels || is_date && lines > 0 || word.is(TAKEN) || (word.is(COMPANY) && word.text.len() > 2) {
-            anchored &= lines == 0 || index > line_start && word.is(TAKEN);
-            break;
-        } else if is_number(word)
-            || is_name(word)
-            || (word.is(UNIT) || is_street(word))
-                && !word.is(STOP)
-                && (!word.is(COMMON) || run(words, index).next().is_some_and(is_number))
-        {
-            let is_town = lines <= 2
-                && word.gap != Gap::Paragraph
-                && word.is_capitalised()
-                && (!word.is(COMMON) || word.is(PROPER));
-            anchored |= word.is(COUNTRY)
-                || (word.is(UNIT) && !has_postcode)
-                || (is_postcode || is_town) && !(has_postcode && end <= line_start && lines > 0 && is_town);
-            has_postcode |= is_postcode && !last.is(UNIT);
-            pending = index + 1;
-        } else if !(word.is(PARTICLE) || (word.text.len() <= 3 && !word.is(COMMON | STOP))) {
-            // A later line that runs on into prose counts only if it ends in a postcode or a country.
-            anchored &= lines == 0
-                || index == line_start
-                || last.is(COUNTRY)
-                || is_number(last)
-                || word.is(STOP) && end + 1 < index;
-            break;
-        }
-    }
-    if anchored { pending } else { end }
 }

@@ -1,11 +1,14 @@
 //! What the case already knows of its people, and the names found so far.
 
-use std::ops::Range;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use crate::{
     Kind, Span,
     lexicon::{
-        self, COMMON, COMPANY, COUNTRY, Key, MONTH, Map, PARTICLE, PROPER, QUANTITY, STOP, STREET,
+        self, COMMON, COMPANY, COUNTRY, GIVEN, Key, MONTH, PARTICLE, PROPER, QUANTITY, STOP, STREET,
         STREET_FIRST, TAKEN, TITLE, UNIT,
     },
     names, patterns,
@@ -18,9 +21,9 @@ const PHONE_TAIL: usize = 8;
 #[derive(Default)]
 pub struct Known {
     /// Whole details, without their spacing and punctuation. `None` marks the start of a longer one.
-    wholes: Map<Key, Option<Kind>>,
-    parts: Map<Key, Part>,
-    phone_tails: Map<Key, ()>,
+    wholes: HashMap<Key, Option<Kind>>,
+    parts: HashMap<Key, Part>,
+    phone_tails: HashSet<Key>,
     /// Details in scripts that put no space between words.
     unspaced: Vec<(String, Kind)>,
 }
@@ -67,7 +70,7 @@ impl Known {
         match kind {
             Kind::Person => {
                 let parts = || words.all.iter().filter(|word| !word.is(TITLE) && !word.is_letter());
-                // "doejane" and "jdoe", as in a profile's address.
+                // "janedoe" and "doejane", as in a profile's address.
                 if let Some((first, last)) = parts().next().zip(parts().skip(1).last()) {
                     self.wholes.insert(last.key.and(first.text), Some(kind));
                     self.wholes.insert(first.key.and(last.text), Some(kind));
@@ -95,7 +98,7 @@ impl Known {
             }
             Kind::Phone | Kind::Id if !is_worded => {
                 let tail = digits.len().checked_sub(PHONE_TAIL).and_then(|start| digits.get(start..));
-                self.phone_tails.extend(tail.map(|tail| (Key::of(tail), ())));
+                self.phone_tails.extend(tail.map(Key::of));
             }
             _ => {}
         }
@@ -125,7 +128,19 @@ impl Known {
         if let [first, .., last] = name
             && first.text.len() + last.text.len() > 6
         {
+            self.wholes.entry(first.key).or_default();
             self.wholes.insert(first.key.and(last.text), Some(Kind::Person));
+        }
+    }
+
+    /// "rose.king@example.org" says that "Rose King" is a name.
+    pub fn learn_mailbox(&mut self, address: &[Word]) {
+        if let [given, family, host, ..] = address
+            && host.gap_text == "@"
+            && given.is(GIVEN)
+        {
+            self.wholes.entry(given.key).or_default();
+            self.wholes.insert(given.key.and(family.text), Some(Kind::Person));
         }
     }
 
@@ -163,7 +178,9 @@ impl Known {
         let word = words.get(index).filter(|word| !word.is(TAKEN | QUANTITY))?;
         let part = self.parts.get(&word.key)?;
         let pairs = |other: &Word, gap| {
-            matches!(gap, Gap::Space | Gap::Joined | Gap::Comma) && self.parts.contains_key(&other.key)
+            matches!(gap, Gap::Space | Gap::Joined | Gap::Comma)
+                && other.key != word.key
+                && self.parts.contains_key(&other.key)
         };
         let paired = words.before(index).is_some_and(|last| pairs(last, word.gap))
             || words.get(index + 1).is_some_and(|next| pairs(next, next.gap));
@@ -184,7 +201,7 @@ impl Known {
                 break;
             }
             let tail = digits.len().checked_sub(PHONE_TAIL).and_then(|start| digits.get(start..));
-            if tail.is_some_and(|tail| self.phone_tails.contains_key(&Key::of(tail))) {
+            if tail.is_some_and(|tail| self.phone_tails.contains(&Key::of(tail))) {
                 return Some((index..last + 1, Kind::Phone));
             }
         }

@@ -20,14 +20,12 @@ classes! {
     COMMON = 0, GIVEN = 1, FAMILY = 2, STOP = 3, MONTH = 4, TITLE = 5, NAMING = 6, LABEL = 7, INTRODUCING = 8,
     ACTING = 9, PARTICLE = 10, COMPANY = 11, STREET = 12, STREET_FIRST = 13, UNIT = 14, MILITARY = 15,
     RESIDING = 16, POSTCODE = 17, PHONE = 18, CARD = 19, ACCOUNT = 20, IDENTITY = 21, BIRTH = 22,
-    REFERENCE = 23, COUNTRY = 24, PROPER = 25, CUE_START = 26, QUANTITY = 27, LINK = 28, TAKEN = 29
+    REFERENCE = 23, COUNTRY = 24, PROPER = 25, CUE_START = 26, MOSTLY_NAME = 27, QUANTITY = 28, LINK = 29, TAKEN = 30
 }
 
 /// The same for spellings that differ only in case, accents or invisible characters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key(u64);
-
-pub type Map<K, V> = HashMap<K, V, FixedState>;
 
 impl Key {
     pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
@@ -78,8 +76,8 @@ pub fn fold(text: &str, mut emit: impl FnMut(char)) {
     }
 }
 
-static LEXICON: LazyLock<Map<Key, Class>> = LazyLock::new(|| {
-    let mut lexicon = Map::default();
+static LEXICON: LazyLock<HashMap<Key, Class, FixedState>> = LazyLock::new(|| {
+    let mut lexicon = HashMap::default();
     let mut add = |key, class| *lexicon.entry(key).or_default() |= class;
     for (list, class) in [
         (include_str!("../lists/words.txt"), COMMON),
@@ -111,6 +109,9 @@ static LEXICON: LazyLock<Map<Key, Class>> = LazyLock::new(|| {
                 None => add(Key::of(cue), class),
             }
         }
+    }
+    for class in lexicon.values_mut().filter(|class| **class & MOSTLY_NAME != 0) {
+        *class &= !COMMON;
     }
     lexicon
 });

@@ -95,6 +95,11 @@ impl Masker {
             (piece, rest) = rest.split_at(piece_length(rest));
             let mut words = Words::split(piece);
             patterns::find(&mut words, &mut spans);
+            for span in spans.iter().skip(first).filter(|span| span.kind == Kind::Email) {
+                self.known.learn_mailbox(
+                    words.slice(words.index_at(span.bytes.start)..words.index_at(span.bytes.end)),
+                );
+            }
             addresses::find(&mut words, &mut spans);
             for name in names::find(&words, offset == 0) {
                 self.known.learn(words.slice(name.clone()));

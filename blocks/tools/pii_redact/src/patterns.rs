@@ -47,7 +47,7 @@ const RULES: &[(Kind, &str, Check)] = &[
     ),
     (
         Kind::Phone,
-        r"(?:\(?\+_?|\(|\b)\d(?:(?:~|[./]|_?[-–/]_|_?\(|\)~?)?\d){6,16}(?:_?(?:x|ext\.?)_?\d{1,5})?\b",
+        r"(?:\(?\+_?|\(|\b)\d(?:(?:~|[./]|_?[-–/]_|_-|_?\(|\)~?)?\d){6,16}(?:_?(?:x|ext\.?)_?\d{1,5})?\b",
         phone,
     ),
 ];
@@ -179,7 +179,8 @@ fn phone(c: &Candidate) -> Option<usize> {
         c.prefixes().find(|text| text.split(['x', 'e']).next().is_some_and(|n| digits(n).count() <= 15))?;
     let count = digits(text.split(['x', 'e']).next()?).count();
     let last = c.words.last()?;
-    let priced = last.is(QUANTITY) && last.gap_text != ".";
+    let priced =
+        (last.is(QUANTITY) && last.gap_text != ".") || c.after.first().is_some_and(Word::is_currency);
     let cued = c.cue(6) == PHONE || c.after.first().is_some_and(|word| word.is(PHONE) && !word.starts_line());
     if text.trim_start_matches('(').starts_with('+') {
         return (count >= 8 && !priced).then_some(text.len());
@@ -198,7 +199,7 @@ fn phone(c: &Candidate) -> Option<usize> {
     let starts_alone = first.gap_text != "-"
         && (first.gap_text != " " || c.before.last().is_none_or(|last| last.shape != Shape::Number));
     let shaped = match groups.as_slice() {
-        [3, 3, 4] | [1 | 3, 3, 3, 4] => true,
+        [3, 3, 4] | [1..=3, 3, 3, 4] => true,
         [11] => text.starts_with("07"),
         [_] => false,
         _ if text.starts_with('(') => text.contains(')') && count >= 8,
@@ -209,7 +210,12 @@ fn phone(c: &Candidate) -> Option<usize> {
                 && groups.first() > Some(&1)
         }
     };
-    (cued || (shaped && starts_alone)).then_some(text.len())
+    // "You can get me on 91 234 56 78", but not "it comes to 1 250 000".
+    let is_round = groups.iter().skip(1).all(|&length| length == 3) && (count < 9 || text.ends_with("000"));
+    let is_house = c.after.first().is_some_and(|next| next.gap_text == " " && next.is_capitalised());
+    let in_prose =
+        c.before.last().is_some_and(|last| matches!(last.text, "at" | "on" | "to")) && c.cue(6) != REFERENCE;
+    (cued || (shaped && starts_alone) || (in_prose && !is_round && !is_house)).then_some(text.len())
 }
 
 /// A birth date or an id that only the words before it give away.
@@ -236,7 +242,8 @@ fn announced(words: &Words, index: usize) -> Option<(Kind, std::ops::Range<usize
         return (is_date || (is_year && cue(before, 3) == BIRTH))
             .then_some((Kind::BirthDate, index..index + length));
     }
-    if cue(before, 4) != IDENTITY || first.shape != Shape::Number {
+    let is_vat = before.iter().rev().take(3).any(|word| word.is(REFERENCE));
+    if cue(before, 4) != IDENTITY || is_vat || first.shape != Shape::Number {
         return None;
     }
     let length = run(6).take_while(|(_, word)| word.shape == Shape::Number).count();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_normalization::char::is_combining_mark;
 
-use crate::lexicon::{self, ACTING, COMMON, CUE_START, Class, Key, LINK, QUANTITY, STOP, TAKEN};
+use crate::lexicon::{self, ACTING, COMMON, CUE_START, Class, GIVEN, Key, LINK, QUANTITY, STOP, TAKEN};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -68,6 +68,26 @@ impl Word<'_> {
         !matches!(self.shape, Shape::Number | Shape::Ideographs) && self.text.chars().nth(1).is_none()
     }
 
+    pub fn is_currency(&self) -> bool {
+        matches!(
+            self.text,
+            "EUR"
+                | "USD"
+                | "GBP"
+                | "CHF"
+                | "CAD"
+                | "AUD"
+                | "JPY"
+                | "INR"
+                | "SEK"
+                | "PLN"
+                | "Euro"
+                | "euros"
+                | "dollars"
+                | "pounds"
+        )
+    }
+
     pub fn starts_line(&self) -> bool {
         matches!(self.gap, Gap::Line | Gap::Paragraph)
     }
@@ -95,8 +115,11 @@ impl<'a> Words<'a> {
             rest = after;
         }
         mark_cues(&mut all);
-        let lower =
-            || all.iter().filter(|word| word.shape == Shape::Lower && !word.is_letter() && !word.is(LINK));
+        let lower = || {
+            all.iter().filter(|word| {
+                word.shape == Shape::Lower && !word.is_letter() && !word.is(LINK) && word.class != GIVEN
+            })
+        };
         let english = lower().filter(|word| word.is(COMMON)).count() * 10 >= lower().count() * 6;
         Self { text, all, english }
     }
