@@ -126,6 +126,11 @@ fn seed(words: &Words, index: usize) -> Option<Range<usize>> {
     {
         return Some(found);
     }
+    if word.shape == Shape::Title
+        && let Some(found) = in_prose(words, index)
+    {
+        return Some(found);
+    }
     if word.text == "corner" && next.is_some_and(|next| next.text == "of") {
         return corner(words, index);
     }
@@ -137,6 +142,11 @@ fn seed(words: &Words, index: usize) -> Option<Range<usize>> {
     }
     if word.is(UNIT) && numbered {
         let is_po = words.before(index).is_some_and(|last| last.text == "PO");
+        let is_chained = run(words, index).nth(1).is_some_and(|other| other.is(UNIT))
+            && run(words, index).nth(2).is_some_and(is_number);
+        if is_chained {
+            return Some(index..index + 4);
+        }
         let is_postal = !word.is(COMMON) || word.gap_text.contains('.') || is_po;
         let is_suite = word.text.eq_ignore_ascii_case("suite") || next?.gap == Gap::Dot;
         let in_prose = word.shape == Shape::Lower && next?.gap != Gap::Dot && word.is(COMMON);
@@ -253,6 +263,22 @@ fn announced(words: &Words, index: usize) -> Option<Range<usize>> {
     name_then_number(words, index)
         .filter(|_| is_name(word) && !word.is(MONTH) && !word.text.eq_ignore_ascii_case("line"))
         .map(|end| index..end)
+}
+
+/// "She lives on Dlouhá 12": a foreign street shows by its letters, or by talk of living there.
+fn in_prose(words: &Words, index: usize) -> Option<Range<usize>> {
+    words
+        .before(index)
+        .filter(|last| words.english && matches!(last.text, "on" | "at" | "to" | "of" | "in"))?;
+    let end = name_then_number(words, index)?;
+    let [name @ .., house] = words.slice(index..end) else { return None };
+    let is_rare = name.iter().any(|word| !word.is(COMMON | PROPER | MONTH));
+    let resides =
+        |word: &Word| matches!(word.text, "live" | "lives" | "lived" | "living" | "located" | "address");
+    let has_reason = name.iter().any(|word| !word.text.is_ascii())
+        || words.slice(index.saturating_sub(8)..index).iter().any(resides);
+    (is_rare && has_reason && !is_year(house) && !name.iter().any(|word| word.is(MONTH)))
+        .then_some(index..end)
 }
 
 /// "The corner of A and B".

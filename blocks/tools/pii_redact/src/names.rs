@@ -16,8 +16,8 @@ const MOST_WORDS: usize = 7;
 const WORDS_ON_TOP: usize = 8;
 const FAMILY_ENDINGS: &[&str] = &[
     "sson", "sen", "dóttir", "ová", "ova", "eva", "ić", "ič", "ski", "ska", "sky", "ský", "cki", "cka",
-    "wicz", "czyk", "enko", "chuk", "escu", "poulos", "akis", "oğlu", "shvili", "inen", "ström", "qvist",
-    "ov", "ev", "ez",
+    "wicz", "czyk", "enko", "chuk", "escu", "poulos", "akis", "oğlu", "shvili", "inen", "anen", "änen",
+    "onen", "ström", "qvist", "ov", "ev", "ez",
 ];
 
 /// Where a word stands.
@@ -152,6 +152,7 @@ fn is_announced(words: &Words, index: usize) -> bool {
         || last.text == "Sr" && !word.is(COMMON);
     (is_title && matches!(word.gap, Gap::Space | Gap::Dot))
         || (word.follows(NAMING) && matches!(word.gap, Gap::Space | Gap::Colon | Gap::Wide))
+        || (last.text == "name" && word.gap_text.trim() == "?" && is_unusual(word))
 }
 
 fn in_lower_case(words: &Words, index: usize) -> Option<usize> {
@@ -165,17 +166,28 @@ fn in_lower_case(words: &Words, index: usize) -> Option<usize> {
             false => (is_unusual(word) || word.is(GIVEN)).then(|| extent(words, index, fits)),
         };
     }
+    // "ottla k brandt"
+    if let [_, initial, last] = words.slice(index..index + 3)
+        && words.english
+        && initial.is_letter()
+        && !initial.is(STOP)
+        && initial.gap == Gap::Space
+        && matches!(last.gap, Gap::Space | Gap::Dot)
+        && may_be_name(word)
+        && is_unusual(last)
+        && (is_listed(word) || is_listed(last))
+    {
+        return Some(index + 3);
+    }
     if !words.english || !word.is(GIVEN) || word.gap == Gap::Joined {
         return None;
     }
     let end = extent(words, index, |other| is_first(other) || is_unusual(other) || other.is(FAMILY));
+    let acts = words.get(end).is_some_and(|next| next.is(ACTING));
     let is_long = word.text.len() > 3;
     let sure = match words.slice(index + 1..end) {
-        [] => {
-            let acts = words.get(end).is_some_and(|next| next.is(ACTING));
-            is_unusual(word) && (word.follows(INTRODUCING) || acts || is_long && !word.follows(PARTICLE))
-        }
-        [.., last] if is_unusual(word) => is_long || last.is(FAMILY),
+        [] => is_unusual(word) && (word.follows(INTRODUCING) || acts || is_long && !word.follows(PARTICLE)),
+        [.., last] if is_unusual(word) => is_long || acts || last.is(FAMILY),
         [last] => is_long && last.is(FAMILY) && is_unusual(last),
         _ => false,
     };

@@ -181,7 +181,10 @@ fn phone(c: &Candidate) -> Option<usize> {
     let last = c.words.last()?;
     let priced =
         (last.is(QUANTITY) && last.gap_text != ".") || c.after.first().is_some_and(Word::is_currency);
-    let cued = c.cue(6) == PHONE || c.after.first().is_some_and(|word| word.is(PHONE) && !word.starts_line());
+    let cued = c.cue(6) == PHONE
+        || c.after.first().is_some_and(|word| {
+            (word.is(PHONE) || matches!(word.text, "office" | "home" | "work")) && !word.starts_line()
+        });
     if text.trim_start_matches('(').starts_with('+') {
         return (count >= 8 && !priced).then_some(text.len());
     }

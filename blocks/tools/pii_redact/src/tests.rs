@@ -48,6 +48,9 @@ fn names() {
         Bonjour, je m'appelle {PERSON:Jean-Luc Moreau} et je suis client.
         Kind regards,¶{PERSON:Oluwaseun}
         We invited {PERSON:Zorvath}, {PERSON:Emma} and {PERSON:Noah}.
+        {PERSON:Ysolde}, could you sign? {PERSON:Brannoc} waved at {PERSON:Kevin}.
+        It is {PERSON:Thandeka}'s desk, and {PERSON:Wiebeke van Dam} sits there.
+        the card of {PERSON:ottla k brandt} is lost
         Name: {PERSON:Hope Stone}¶Role: Buyer
         姓名：{PERSON:王小明}
         Refund {PERSON:Rose King} at {EMAIL:rose.king@example.org}",
@@ -67,6 +70,8 @@ fn addresses() {
         {ADDRESS:Keizersgracht 123¶1015 CJ Amsterdam¶Nederland}¶Work Experience
         {ADDRESS:14 Badgers Copse¶Camberley GU15 1HW}
         {ADDRESS:Lindenstr. 4}¶¶Betreff
+        She lives on {ADDRESS:Dlouhá 12}.
+        {ADDRESS:Unit 2050 Box 4190¶APO AP 96278}
         Write to {ADDRESS:PO Box 4410, Tulsa}.
         i live at {ADDRESS:12 elm street} now
         {ADDRESS:9 Mill Lane}¶Professional Experience¶2019 - 2021

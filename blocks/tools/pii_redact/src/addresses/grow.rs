@@ -26,7 +26,9 @@ pub fn left(words: &Words, seed: usize, floor: usize) -> usize {
             (start, has_number) = (index, true);
         } else if word.is(UNIT) && is_number(next) {
             start = index;
-        } else if !(is_name(word) || word.is(PARTICLE) || is_street(word)) || word.is(TITLE | COMPANY) {
+        } else if !(is_name(word) || word.is(PARTICLE) || is_street(word) || !word.is(COMMON | STOP | TAKEN))
+            || word.is(TITLE | COMPANY)
+        {
             break;
         } else if is_name(word)
             && ((has_number && start > index + 1 && start < seed)
@@ -54,9 +56,11 @@ fn street_line_above(words: &Words, town: usize, floor: usize) -> Option<usize> 
 pub fn right(words: &Words, seed: &Range<usize>) -> usize {
     let mut read = line_end(words, seed.end, false);
     let mut end = read;
-    // A number in a longer seed is the house's.
-    let mut has_postcode =
-        holds_postcode(words.slice(if seed.len() == 1 { seed.start } else { seed.end }..end));
+    // A number in a longer seed, or straight after the street's name, is the house's.
+    let ends_in_name =
+        words.before(seed.end).is_some_and(|last| last.shape == Shape::Title && !is_street(last));
+    let locality = if seed.len() == 1 { seed.start } else { seed.end + usize::from(ends_in_name) };
+    let mut has_postcode = holds_postcode(words.slice(locality..end));
     for count in 0..MOST_LINES {
         let is_margin = |c: char| c.is_whitespace() || matches!(c, ',' | '.' | '>' | '?' | ')');
         let Some(first) =

@@ -41,7 +41,11 @@ pub fn name_end(words: &Words, index: usize, place: Place) -> Option<usize> {
         return Some(whole);
     }
     // An everyday word is taken as a family name only straight after a given name or an initial.
+    let has_particle = words.english
+        && is_unusual(word)
+        && run.iter().any(|word| word.shape == Shape::Lower && word.is(PARTICLE) && !word.is(STOP));
     let opens_name = has_initial
+        || has_particle
         || word.is(GIVEN)
             && (heads_block || place.labelled || is_unusual(word) && (words.english || fills_line));
     let end = if opens_name && parts(run).count() == 2 {
@@ -64,7 +68,7 @@ pub fn name_end(words: &Words, index: usize, place: Place) -> Option<usize> {
         _ if word.is_letter() => candidate.opens_with_initial(),
         _ if !may_be_name(word) => false,
         1 => candidate.is_lone_name(),
-        _ => has_initial || candidate.is_full_name(heads_block),
+        _ => has_initial || (has_particle && !candidate.is_town()) || candidate.is_full_name(heads_block),
     };
     sure.then_some(end)
 }
@@ -105,8 +109,10 @@ impl Candidate<'_> {
         let is_state =
             |next: &Word| next.gap == Gap::Comma && next.shape == Shape::Upper && next.text.len() == 2;
         let opens_town =
-            |word: &Word| matches!(word.text, "in" | "at" | "near" | "San" | "Santa" | "St" | "New" | "Los");
-        opens_town(self.first)
+            |word: &Word| matches!(word.text, "in" | "near" | "San" | "Santa" | "St" | "New" | "Los");
+        let is_venue = self.before.is_some_and(|last| last.text == "at") && !self.first.is(GIVEN);
+        is_venue
+            || opens_town(self.first)
             || self.before.is_some_and(opens_town)
             || self.after.first().is_some_and(is_state)
     }
@@ -185,6 +191,19 @@ impl Candidate<'_> {
             next.is_some_and(|next| next.shape == Shape::Lower) && self.after.iter().take(12).any(is_pronoun);
         let speaks = word.starts_line()
             && next.is_some_and(|next| next.gap == Gap::Colon && next.gap_text.ends_with(['"', '“']));
-        in_list || speaks || self.acts() || ((is_listed(word) || referred_to) && !self.is_town())
+        let opens_sentence = self.before.is_none() && !matches!(word.gap, Gap::Comma | Gap::Joined);
+        let is_subject = opens_sentence
+            && next.is_some_and(|next| match next.gap {
+                Gap::Comma => matches!(next.text, "can" | "could" | "would" | "please" | "you" | "I"),
+                Gap::Space => next.shape == Shape::Lower && next.text.ends_with("ed") && next.text != "based",
+                _ => false,
+            });
+        let owns = next.is_some_and(|next| next.gap == Gap::Joined && next.text == "s");
+        in_list
+            || speaks
+            || is_subject
+            || owns
+            || self.acts()
+            || ((is_listed(word) || referred_to) && !self.is_town())
     }
 }
