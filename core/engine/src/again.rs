@@ -57,9 +57,11 @@ impl Turn<'_> {
     }
 
     fn reset(&mut self, again: &HashSet<StepKey>, afresh: &HashSet<StepKey>) {
-        let keys = outline(self.top.steps, self.run).into_iter();
-        let keys = keys.filter(|key| again.contains(key) && self.run.get(key).is_some());
-        self.effects.extend(keys.map(|step| Effect::Reset { step }));
+        for step in outline(self.top.steps, self.run).into_iter().filter(|key| again.contains(key)) {
+            let Some(state) = self.run.get(&step) else { continue };
+            self.effects.extend(state.stuck.then(|| Effect::Withdraw { step: step.clone() }));
+            self.effects.push(Effect::Reset { step });
+        }
         self.run.steps.retain(|key, _| !again.contains(key));
         self.run.loops.retain(|key, _| !afresh.contains(key));
     }
@@ -158,7 +160,11 @@ impl<'r> Plan<'r> {
         }
         self.dependants(&frame, step);
         for within in frame.loops() {
-            if self.run.status(&within.key()) != Some(StepStatus::Running) {
+            if self
+                .run
+                .get(&within.key())
+                .is_none_or(|state| state.status != StepStatus::Running || state.stuck)
+            {
                 self.again.insert(within.key());
                 self.dependants(&within.outer, within.step);
             }

@@ -81,7 +81,7 @@ pub enum Effect {
     /// An expression could not be evaluated, or a loop met its bound. The step runs until it is retried or ends without
     /// success. The reason quotes the package, and never case content.
     Stuck { step: StepKey, reason: String },
-    /// Work on a running step must stop, because of an `end` step or [`Event::Cancel`].
+    /// Work on a running step must stop, because the case closes or a stuck loop is reopened.
     Withdraw { step: StepKey },
     /// Comes once for each run of a step, however it ended. Nested steps that were never reached get none.
     Ended { step: StepKey, status: StepStatus, output: Option<Digest> },

@@ -114,7 +114,7 @@ fn action(
         note(format!("goes from the risk `{}` to `{}`", was.risk, is.risk), is.risk < was.risk);
     }
     for (these, those, verb, loosens) in [(was, is, "loses", true), (is, was, "gains", false)] {
-        let has = |when, to| those.rules.iter().any(|rule| rule.when == *when && rule.to == to);
+        let has = |when: &crate::Expr, to| those.rules.iter().any(|rule| rule.when == *when && rule.to == to);
         for rule in these.rules.iter().filter(|rule| !has(&rule.when, rule.to)) {
             note(
                 format!("{verb} the rule that makes it `{}` when `{}`", rule.to, rule.when.source()),

@@ -96,7 +96,7 @@ pub struct ActionSpec {
     /// The floor: the higher of the manifest's and the step's.
     pub risk: Risk,
     pub rules: Vec<RiskRule>,
-    pub review: Option<ReviewSpec>,
+    pub review: Option<Box<ReviewSpec>>,
     /// What `rules` and `review` read of other steps.
     pub reads: Reads,
     /// The operation's steering fields.

@@ -1,5 +1,6 @@
 //! CEL, over JSON values.
 
+mod carried;
 mod convert;
 mod decimal;
 mod language;
@@ -27,6 +28,7 @@ struct Compiled {
     tree: cel::IdedExpr,
     language: Language,
     reads: BTreeSet<Path>,
+    carried: BTreeSet<Path>,
     /// Set if the expression is only `a.b.c`, which needs no interpreter.
     plain: Option<Path>,
     /// Which fields of each variable it uses; `None` for all of them.
@@ -90,6 +92,9 @@ impl Expr {
         let mut tree = language.parse(source)?;
         let plain = survey::plain_path(&tree);
         let reads = survey::survey(&mut tree, language)?;
+        // The names of types and namespaces look like variables, and are none.
+        let mut carried = carried::carried(&tree);
+        carried.retain(|path| reads.iter().any(|read| read.first() == path.first()));
         let mut variables = BTreeMap::new();
         for (name, rest) in reads.iter().filter_map(|path| path.split_first()) {
             let fields = variables.entry(name.clone()).or_insert_with(|| Some(BTreeSet::new()));
@@ -99,7 +104,7 @@ impl Expr {
             }
         }
         let (source, language) = (source.to_owned(), language.clone());
-        Ok(Self(Arc::new(Compiled { source, tree, language, reads, plain, variables })))
+        Ok(Self(Arc::new(Compiled { source, tree, language, reads, carried, plain, variables })))
     }
 
     pub fn source(&self) -> &str {
@@ -133,6 +138,15 @@ impl Expr {
 
     pub(crate) fn reads(&self) -> &BTreeSet<Path> {
         &self.0.reads
+    }
+
+    /// Those of [`Self::reads`] that can end up in the result, and do not only choose it.
+    pub(crate) fn carried(&self) -> &BTreeSet<Path> {
+        &self.0.carried
+    }
+
+    pub(crate) fn plain(&self) -> Option<&Path> {
+        self.0.plain.as_ref()
     }
 
     pub(crate) fn error(&self, reason: impl Into<String>) -> EvalError {

@@ -141,12 +141,12 @@ impl Survey<'_> {
     }
 }
 
-fn extended(mut path: Path, field: &str) -> Path {
+pub(super) fn extended(mut path: Path, field: &str) -> Path {
     path.push(field.to_owned());
     path
 }
 
-fn text(tree: &IdedExpr) -> Option<&str> {
+pub(super) fn text(tree: &IdedExpr) -> Option<&str> {
     match &tree.expr {
         Expr::Literal(LiteralValue::String(text)) => Some(text.inner()),
         _ => None,

@@ -8,10 +8,21 @@ use super::{
     node::{Node, all, optional},
     unenforced,
 };
-use crate::{Autonomy, Character, Groups, RiskLimits, diagnostic::suggest, expr::Language};
+use crate::{Autonomy, Character, Groups, RiskLimits, SettingsSchema, diagnostic::suggest, expr::Language};
 
-const KEYS: [&str; 10] =
-    ["slug", "name", "version", "description", "title", "blocks", "risk", "groups", "input", "channels"];
+const KEYS: [&str; 11] = [
+    "slug",
+    "name",
+    "version",
+    "description",
+    "title",
+    "deadline",
+    "blocks",
+    "risk",
+    "groups",
+    "input",
+    "channels",
+];
 
 /// The parts that a workflow is checked against. Each is `None` if it has errors of its own.
 #[derive(Default)]
@@ -21,7 +32,12 @@ pub(super) struct Declared {
     pub input: Option<Schema>,
 }
 
-pub(super) fn read(root: Node<'_>, language: &Language, declared: &mut Declared) -> Option<Character> {
+pub(super) fn read(
+    root: Node<'_>,
+    language: &Language,
+    settings: Option<&SettingsSchema>,
+    declared: &mut Declared,
+) -> Option<Character> {
     let root = root.with_keys(&KEYS)?;
     root.get("channels").inspect(unenforced::channels);
     let slug = root.need("slug").and_then(|node| node.name("-_"));
@@ -44,6 +60,18 @@ pub(super) fn read(root: Node<'_>, language: &Language, declared: &mut Declared)
             _ => {}
         })
     });
+    let deadline = optional(root.get("deadline"), |node| {
+        node.duration(language, &|node, path| {
+            let Some((name, fields)) = path.split_first() else { return };
+            let schema = match name.as_str() {
+                "input" => declared.input.as_ref(),
+                "settings" => settings.map(|settings| &settings.schema),
+                _ => node
+                    .refuse(format!("a deadline cannot use `{name}`"), suggest(name, ["input", "settings"])),
+            };
+            schema.inspect(|schema| node.check_fields(name, schema.json(), fields));
+        })
+    });
     Some(Character {
         slug: slug?.to_owned(),
         name: name?.to_owned(),
@@ -54,7 +82,7 @@ pub(super) fn read(root: Node<'_>, language: &Language, declared: &mut Declared)
         groups: groups?,
         input: declared.input.clone()?,
         title: title?,
-        deadline: None,
+        deadline: deadline?,
     })
 }
 
@@ -74,9 +102,7 @@ fn pins(node: Node<'_>) -> Option<IndexMap<String, VersionReq>> {
 
 fn risk(node: Node<'_>) -> Option<RiskLimits> {
     let node = node.with_keys(&["highest", "autonomy"])?;
-    let highest = node.need("highest").and_then(|node| {
-        node.choice("risk", &Risk::ALL, Risk::as_str).inspect(|risk| unenforced::risk(&node, *risk))
-    });
+    let highest = node.need("highest").and_then(|node| node.choice("risk", &Risk::ALL, Risk::as_str));
     let autonomy =
         node.need("autonomy").and_then(|node| node.choice("autonomy", &Autonomy::ALL, Autonomy::as_str));
     Some(RiskLimits { highest: highest?, autonomy: autonomy? })

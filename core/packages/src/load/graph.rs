@@ -8,7 +8,7 @@ use super::node::Node;
 use crate::diagnostic::suggest;
 
 const MOST_STEPS: usize = 200;
-const RESERVED: [&str; 10] =
+pub(super) const RESERVED: [&str; 10] =
     ["input", "case", "settings", "steps", "item", "index", "true", "false", "null", "in"];
 
 pub(super) struct Vertex<'a> {
@@ -21,12 +21,13 @@ pub(super) struct Vertex<'a> {
 /// Each step comes after its dependencies, as far as the graph's errors allow.
 pub(super) type Graph<'a> = IndexMap<&'a str, Vertex<'a>>;
 
-pub(super) fn read<'a>(list: &Node<'a>) -> Option<Graph<'a>> {
+/// `taken` holds the ids in the rest of the workflow so far.
+pub(super) fn read<'a>(list: &Node<'a>, taken: &BTreeSet<&str>) -> Option<Graph<'a>> {
     let items = list.items()?;
-    if !(1..=MOST_STEPS).contains(&items.len()) {
+    if items.is_empty() || taken.len() + items.len() > MOST_STEPS {
         return list.refuse(
             format!("a workflow has from 1 to {MOST_STEPS} steps"),
-            format!("This has {}.", items.len()),
+            format!("This list has {}, and nested steps count too.", items.len()),
         );
     }
     let mut nodes = IndexMap::new();
@@ -37,11 +38,10 @@ pub(super) fn read<'a>(list: &Node<'a>) -> Option<Graph<'a>> {
         if RESERVED.contains(&id) {
             id_node.error(format!("the id `{id}` is reserved"), "Name the step after what it does.");
         }
-        if nodes.contains_key(id) {
+        if nodes.contains_key(id) || taken.contains(id) {
             id_node.error(format!("two steps have the id `{id}`"), "Give each step an id of its own.");
-        } else {
-            nodes.insert(id, node);
         }
+        nodes.entry(id).or_insert(node);
     }
     let mut graph = Graph::new();
     nodes.keys().for_each(|id| place(id, &nodes, &mut Vec::new(), &mut graph));

@@ -1,16 +1,21 @@
 //! Turns files into a [`Package`], or into every error that can be found in them.
 
+mod action;
 mod arguments;
 mod blocks;
 mod character;
 mod document;
 mod flow;
 mod graph;
+mod held;
 mod node;
 mod policies;
+mod records;
+mod safeguards;
 mod schema;
 mod settings;
 mod skill;
+mod trace;
 mod unenforced;
 mod workflow;
 
@@ -73,37 +78,46 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
     };
     let (character_file, workflow_file, mut declared) =
         (required(CHARACTER), required(WORKFLOW), Declared::default());
-    let character =
-        character_file.as_ref().and_then(|file| character::read(file.root(), &language, &mut declared));
+    let settings = files
+        .get(SETTINGS)
+        .map_or_else(settings::none, |text| settings::read(Document::json(SETTINGS, text, &report)?.root()));
+    let character = character_file
+        .as_ref()
+        .and_then(|file| character::read(file.root(), &language, settings.as_ref(), &mut declared));
     let blocks = Blocks::read(&files, env, declared.blocks.as_ref(), &report);
     character_file
         .as_ref()
         .and_then(|file| file.root().get("blocks"))
         .inspect(|pins| blocks.check_pins(pins));
-    let settings = files
-        .get(SETTINGS)
-        .map_or_else(settings::none, |text| settings::read(Document::json(SETTINGS, text, &report)?.root()));
+    let records = records::read(&files, &report);
     let policies =
         files.get(policies::FILE).and_then(|text| policies::read(text, &env.policy_schema, &report));
     let around = Surroundings {
         declared: &declared,
         settings: settings.as_ref(),
+        records: records.as_ref(),
         blocks: &blocks,
         language: &language,
     };
     let workflow = workflow_file.as_ref().and_then(|file| around.workflow(file.root()));
-    match (character, workflow, settings) {
-        (Some(character), Some(workflow), Some(settings)) if report.errors() == 0 => {
-            let warnings = report.finish();
+    match (character, workflow, settings, records) {
+        (Some(character), Some(mut workflow), Some(mut settings), Some(mut records))
+            if report.errors() == 0 =>
+        {
+            safeguards::mark_steered(&mut workflow, &records);
+            safeguards::mark_controls(&workflow, &mut records, &mut settings);
+            let record_change =
+                (!records.types.is_empty()).then(|| records::change_workflow(&env.catalog)).flatten();
+            let (digest, warnings) = (digest(&files), report.finish());
             Ok(Package {
-                digest: digest(&files),
+                digest,
                 files,
                 character,
                 workflow,
                 settings,
                 policies,
-                records: Default::default(),
-                record_change: None,
+                records,
+                record_change,
                 warnings,
             })
         }

@@ -6,6 +6,7 @@ use super::document::{Document, Place, pointer_to};
 use crate::{
     CompileError, Expr, Severity, Template,
     diagnostic::suggest,
+    duration,
     expr::{Language, Path, kind_of},
     template::{OPEN, Tree},
 };
@@ -157,6 +158,32 @@ impl<'a> Node<'a> {
                 all(fields).map(Tree::Map).map(Template)
             }
             scalar => Some(Template(Tree::Scalar(scalar.clone()))),
+        }
+    }
+
+    pub fn duration(&self, language: &Language, reader: Reader<'_>) -> Option<Template> {
+        self.scalar(language, reader, |value| duration::parse(value).is_some(), duration::WANTED)
+    }
+
+    /// A value that `fits`, or text that computes one.
+    pub fn scalar(
+        &self,
+        language: &Language,
+        reader: Reader<'_>,
+        fits: fn(&Value) -> bool,
+        wanted: &str,
+    ) -> Option<Template> {
+        if !fits(self.value) && !self.value.as_str().is_some_and(|text| text.contains(OPEN)) {
+            return self.refuse(format!("expected {wanted}"), "Write one, or compute it in `${{ }}`.");
+        }
+        self.template(language, reader)
+    }
+
+    /// A list, or one expression that is to give a list.
+    pub fn list(&self, language: &Language, reader: Reader<'_>) -> Option<Template> {
+        match self.template(language, reader)? {
+            list @ Template(Tree::List(_) | Tree::Whole(_)) => Some(list),
+            _ => self.wrong_kind("a list", "Write it like `[a, b]`, or as one `${{ }}`."),
         }
     }
 

@@ -51,6 +51,10 @@ impl Node<'_> {
                 Value::Object(_) if holds(HOLD_MANY, key) => {
                     field.fields().into_iter().flatten().map(|(_, part)| part).collect()
                 }
+                _ if key == "x-control" && !is_top_property(&self.pointer) => {
+                    field.key_error("`x-control` would not apply here", "Put it on a top-level setting.");
+                    continue;
+                }
                 _ if key.starts_with('$')
                     || key.starts_with("x-")
                     || keywords().any(|known| known == key) =>
@@ -74,6 +78,10 @@ impl Node<'_> {
             self.error(error.message, error.advice);
         }
     }
+}
+
+fn is_top_property(pointer: &str) -> bool {
+    pointer.strip_prefix("/properties/").is_some_and(|name| !name.contains('/'))
 }
 
 /// The schema of a field, as far as it is known.

@@ -2,7 +2,7 @@ use countersign_types::Schema;
 use serde_json::{Map, Value, json};
 
 use super::node::{Node, all, optional};
-use crate::SettingsSchema;
+use crate::{Control, SettingsSchema};
 
 pub(super) fn none() -> Option<SettingsSchema> {
     let schema = Schema::compile(json!({"type": "object", "properties": {}, "additionalProperties": false}));
@@ -36,5 +36,16 @@ pub(super) fn read(root: Node<'_>) -> Option<SettingsSchema> {
         }
     }
     all::<_, Vec<_>>(found.into_iter())?;
-    errors.is_empty().then_some(SettingsSchema { schema, defaults, controls: Default::default() })
+    let marked = properties.iter().filter_map(|(name, property)| {
+        let mark = property.get("x-control")?;
+        let control = mark.choice("direction", &Control::ALL, Control::as_str)?;
+        if !defaults.get(name).is_some_and(|default| control.fits(default)) {
+            let advice = "Use `lower` or `higher` for a number or an amount, `true` or `false` for a switch, \
+                `fewer` or `more` for a list, and otherwise `none`.";
+            mark.error(format!("`{}` is no direction for `{name}`", control.as_str()), advice);
+        }
+        Some((name.to_string(), control))
+    });
+    let controls = marked.collect();
+    errors.is_empty().then_some(SettingsSchema { schema, defaults, controls })
 }

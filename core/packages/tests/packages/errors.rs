@@ -5,6 +5,8 @@ use crate::{SKILL, edited, environment, example, loaded};
 const C: &str = "character.yaml";
 const W: &str = "workflow.yaml";
 const S: &str = "settings.schema.json";
+const R: &str = "records/customer.schema.json";
+const M: &str = "records/migrations/0001_rename_comment.yaml";
 const P: &str = "policies.cedar";
 
 /// Each row makes one mistake: in a file, replaces some text. It must give one error, on the line
@@ -20,7 +22,9 @@ const MISTAKES: &[(&str, &str, &str, &str, &str)] = &[
     (C, "webhook: \"1\"", "webhook: \"2\"", "webhook", "pinned to ^2, but its version here is 1.3.0"),
     (C, "webhook: \"1\"", "webhook: 1.10", "webhook", "Write it in quotes"),
     (C, "webhook: \"1\"", "webhook: 1\n  srot: 1", "srot", "no block `srot`\n  Did you mean `sort`?"),
-    (C, "highest: medium", "highest: high", "highest", "cannot enforce the approvals that the risk `high` needs"),
+    (C, "deadline: 5d", "deadline: 5 days", "deadline", "expected a duration like `90s`"),
+    (C, "deadline: 5d", "deadline: ${{ case.id }}", "deadline", "a deadline cannot use `case`"),
+    (C, "deadline: 5d", "deadline: ${{ settings.fe }}", "deadline", "Did you mean `fee`?"),
     (C, "autonomy: solo", "autonomy: sollo", "sollo", "Did you mean `solo`?"),
     (C, "staff: help-desk", "staff: admins", "staff", "is a role of the platform"),
     (C, "maxLength: 40", "maxLenght: 40", "maxLenght", "Did you mean `maxLength`?"),
@@ -73,9 +77,49 @@ const MISTAKES: &[(&str, &str, &str, &str, &str)] = &[
     (W, "${{ settings.categories }}", "[a]", "model:", "with the default settings"),
     (W, "./skills/triage", "triage", "model:", "Did you mean `./skills/triage`?"),
     (W, "./skills/triage", "sort", "model:", "`sort` is not pinned"),
-    (W, "end: ignored", "wait: 3d", "wait", "cannot run `wait` steps"),
-    (W, "end: ignored", "each: []", "each", "cannot run `each` steps"),
-    (W, "end: ignored", "repeat: {}", "repeat", "cannot run `repeat` steps"),
+    (W, "end: ignored", "wait: { for: 3 }", "wait", "expected a duration"),
+    (W, "end: ignored", "wait: { for: 9999d }", "wait", "at most `3650d`"),
+    (W, "end: ignored", "wait: { until: tomorrow }", "wait", "expected a time like"),
+    (W, "end: ignored", "wait: { reply: true }", "wait", "`timeout` is missing"),
+    (W, "end: ignored", "wait: { for: 1d, reply: true }", "wait", "exactly one thing"),
+    (W, "end: ignored", "end: ignored\n    timeout: 1d", "timeout", "`timeout` has no meaning for `end` steps"),
+    (W, "timeout: 3d", "timeout: soon", "soon", "expected a duration"),
+    (W, "      max: 10\n", "", "each:", "`max` is missing"),
+    (W, "max: 10", "max: 1001", "1001", "from 1 to 1000"),
+    (W, "as: office", "as: input", "as: input", "the name `input` is taken"),
+    (W, "${{ settings.copy_to }}", "accounts", "items:", "expected a list, but found text"),
+    (W, "${{ office }}", "${{ ofice }}", "ofice", "Did you mean `office`?"),
+    (W, "${{ office }}", "${{ office.name }}", "office.name", "It is of type string."),
+    (W, "${{ office }}", "${{ steps.reply.status }}", "reply.status", "Add `reply` to the `depends_on` of `copies`."),
+    (W, "${{ office }}", "${{ steps.copies.status }}", "copies.status", "or a loop that it is in"),
+    (W, "input.?phone", "index", "{{ index", "there is no variable `index`"),
+    (W, "id: copy\n", "id: scan # again\n", "again", "two steps have the id `scan`"),
+    (W, "- id: copy\n", "- { id: stop, end: early }\n        - id: copy\n", "early", "cannot end the case"),
+    (W, "- id: copy\n", "- { id: a, each: { items: [], as: a, max: 1, steps: [{ id: b, repeat: { until: true, max: 1, steps: [{ id: c, each: { items: [], max: 1, steps: [{ id: d, set: {} }] } }] } }] } }\n        - id: copy\n", "id: a,", "nested only 3 deep"),
+    (W, "follow_up.output.last.answer", "answer", "feedback", "read `steps.follow_up.output.items`"),
+    (W, "last.answer", "last.anser", "anser", "Did you mean `answer`?"),
+    (W, "message.text", "message.txt", "message.txt", "Did you mean `text`?"),
+    (W, "steps.answer.status", "steps.answer.state", "until", "Did you mean `status`?"),
+    (W, "to: high", "to: critical", "critical", "the risk `critical`, above the package's highest, `high`"),
+    (W, "action: webhook.post", "action: webhook.post\n    risk: critical", "critical", "Raise `risk.highest`"),
+    (W, "payload.body.refund,", "payload.bdy.refund,", "bdy", "Did you mean `body`?"),
+    (W, "input.?phone", "payload.body", "{{ payload.body }}", "there is no variable `payload`"),
+    (W, "        because: The refund is large.\n", "", "large_refund", "`because` is missing"),
+    (W, "- ${{ steps.classify.output.quote }}", "- 7", "- 7", "expected text"),
+    (W, "?watched", "?wached", "wached", "Did you mean `watched`?"),
+    (W, "type: customer", "type: costumer", "costumer", "Did you mean `customer`?"),
+    (W, "type: customer", "type: ${{ input.name }}", "type: ${{", "cannot be computed"),
+    (W, "feedback:", "fedback:", "fedback", "Did you mean `feedback`?"),
+    (W, "feedback:", "watched: maybe\n        feedback:", "maybe", "`watched` is not of type"),
+    (W, "end: ignored", "tool: records.find\n    with: { type: customer, field: feedback, equals: a }", "equals", "no indexed field `feedback`"),
+    (R, "\"boolean\"", "\"array\"", "watched", "`watched` cannot be indexed"),
+    (M, "type: customer", "type: client", "client", "there is no record type `client`"),
+    (M, "record.?comment", "input.comment", "input", "a migration cannot use `input`"),
+    ("records/migrations/0003_late.yaml", "", "type: customer", "type", "begin this one's name with `0002_`"),
+    ("records/order.json", "", "{}", "{}", "would not be read"),
+    (S, "\"lower\"", "\"lowr\"", "lowr", "Did you mean `lower`?"),
+    (S, "\"lower\"", "\"fewer\"", "fewer", "`fewer` is no direction for `large_refund`"),
+    (S, "\"id\": { \"type\"", "\"id\": { \"x-control\": \"none\", \"type\"", "x-control", "would not apply here"),
     (W, "end: ignored", "end: ignored\n    set: {}", "id: spam", "exactly one kind"),
     (W, "end: ignored", "end: ignored\n    risk: low", "risk", "`risk` has no meaning for `end` steps"),
     (S, "\"2.50\"", "\"2.5\"", "\"fee\"", "the default is outside its bounds: `fee`"),
@@ -118,27 +162,21 @@ fn each_mistake_gets_one_error_on_its_line_with_advice() {
 #[test]
 fn errors_in_all_files_are_reported_together() {
     let files = edited(&[
-        (C, "  webhook: \"1\"\n", ""),
-        (C, "highest: medium", "highest: low"),
+        (C, "  injection_scan: \"1\"\n", ""),
+        (W, "to: high", "to: critical"),
         (W, "input.?phone", "input.fone"),
         (S, "\"minItems\": 2", "\"minItems\": 4"),
     ]);
     let expected = "\
 settings.schema.json:14:7: error: the default is outside its bounds: `categories` has less than 4 items
   Change the default, or the bounds.
-workflow.yaml:45:13: error: `webhook` is not pinned
-  Add `webhook: \"1\"` to `blocks:` in character.yaml.
-workflow.yaml:45:13: error: this action has the risk `medium`, above the package's highest, `low`
-  Raise `risk.highest` in character.yaml, or use another operation.
+workflow.yaml:4:11: error: `injection_scan` is not pinned
+  Add `injection_scan: \"1\"` to `blocks:` in character.yaml.
 workflow.yaml:51:16: error: `input` has no field `fone`
-  Did you mean `phone`?";
+  Did you mean `phone`?
+workflow.yaml:77:13: error: this action has the risk `critical`, above the package's highest, `high`
+  Raise `risk.highest` in character.yaml, or use another operation.";
     assert_eq!(load(files, &environment()).unwrap_err().to_string(), expected);
-}
-
-#[test]
-fn a_raised_risk_that_is_not_enforced_is_refused() {
-    let files = edited(&[(W, "action: webhook.post", "action: webhook.post\n    risk: critical")]);
-    assert!(load(files, &environment()).unwrap_err().to_string().contains("the risk `critical` needs"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use countersign_blocks::Risk;
 use countersign_packages::{Origin, Package, Scope, Skill, StepKind, load, load_stored};
@@ -18,7 +18,14 @@ fn the_manuals_example_loads_and_drafts_its_reply() {
     let package = loaded(example());
     assert!(package.warnings.is_empty());
     let titles: Vec<_> = package.workflow.steps().map(|step| step.title.as_str()).collect();
-    assert_eq!(titles, ["Scan", "Classify", "Spam", "Decide the refund", "Draft", "Reply"]);
+    assert_eq!(titles[..6], ["Scan", "Classify", "Spam", "Decide the refund", "Draft", "Reply"]);
+    let kinds: BTreeSet<_> = package.workflow.all_steps().map(|step| step.kind.as_str()).collect();
+    assert_eq!(
+        Vec::from_iter(kinds),
+        ["action", "each", "end", "model", "repeat", "set", "task", "tool", "wait"]
+    );
+    let deadline = package.character.deadline_for(&json!({}), &package.settings.defaults);
+    assert_eq!(deadline, Some(Ok(Duration::from_secs(5 * 86_400))));
     let input = json!({"name": "<Ada> {{ 1 }}", "text": "Charged\r\n\ttwice. ".repeat(20)});
     let steps =
         json!({"classify": {"output": {"category": "billing"}}, "refund": {"output": {"amount": "10.00"}}});

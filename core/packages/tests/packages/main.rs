@@ -4,6 +4,7 @@ mod errors;
 mod expressions;
 mod files;
 mod loading;
+mod safeguards;
 
 use countersign_blocks::Manifest;
 use countersign_packages::{Environment, Files, Package, load};
@@ -37,11 +38,16 @@ operations:
     input: { type: object, required: [text], properties: { text: { type: string } } }
     output: { type: object, properties: { score: { type: number } } }
 ";
+const PAYMENT: &str = "
+{ name: bank, version: 1.0.0, description: Pays., operations: {
+  pay: { title: Pay, description: Pays., risk: low, changes: Money, steering: [to], input: {}, output: {} } } }";
+const RECORDS: &str = include_str!("../../../platform/src/records/block.yaml");
+const DOCUMENTS: &str = include_str!("../../../../blocks/tools/document_text/block.yaml");
 const POLICY_SCHEMA: &str = "entity User; entity Case { amount: Long }; action approve appliesTo { principal: User, resource: Case };";
 const SKILL: &str = "skills/triage/skill.yaml";
 
 fn environment() -> Environment {
-    let manifests = [WEBHOOK, SCAN].map(|yaml| Manifest::parse(yaml).unwrap());
+    let manifests = [WEBHOOK, SCAN, PAYMENT, RECORDS, DOCUMENTS].map(|yaml| Manifest::parse(yaml).unwrap());
     Environment {
         catalog: manifests.into_iter().map(|manifest| (manifest.name.clone(), manifest)).collect(),
         shared_skills: [("sort/skill.yaml".to_owned(), example()[SKILL].clone())].into(),
@@ -54,8 +60,7 @@ fn example() -> Files {
     let blocks = include_str!("../../../../docs/packages.md").split("```").skip(1).step_by(2);
     let files = blocks.filter_map(|block| {
         let (language, text) = block.split_once('\n')?;
-        let name =
-            if language == "json" { "settings.schema.json" } else { text.split_whitespace().nth(1)? };
+        let name = text.lines().next()?.split([' ', '"']).find(|word| word.contains('.'))?;
         (language != "text").then(|| (name.to_owned(), text.to_owned()))
     });
     files.collect()
