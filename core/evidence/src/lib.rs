@@ -1,1 +1,12 @@
 //! Finds quotes, numbers and dates in the text that they claim to come from.
+
+mod figure;
+mod given;
+mod quote;
+
+pub use figure::{
+    Amount, Conventions, DateOrder, DecimalMark, Figures, Finding, Status, Unreadable, check_figures,
+    read_amount, read_date,
+};
+pub use given::Given;
+pub use quote::{Miss, Source};

@@ -1,7 +1,6 @@
 //! The six steps around every model call: assemble, scan, call, validate, repair or abstain, trace.
 
 mod prompt;
-mod quote;
 mod run;
 mod scan;
 mod trace;

@@ -3,15 +3,13 @@
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use countersign_blocks::{Finish, ModelReply};
+use countersign_evidence::{Miss, Source};
 use countersign_packages::{Check, PreparedSkill, Scope, Skill, SkillError};
 use countersign_types::{FieldError, FieldErrors};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{
-    CheckResult,
-    quote::{Miss, Source},
-};
+use crate::CheckResult;
 
 /// An answer that passed its skill's schema and every check. Only this module can make one.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,11 +1,14 @@
 //! Finds a quote in its source. Spacing, hyphenation, case and quote marks may differ; words may not.
 
+mod numbers;
 mod squeeze;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
+use memchr::memmem::Finder;
+use numbers::Numbers;
 use squeeze::{Gap, Squeezed};
 
 /// Models close a quote with these whether or not the source does.
@@ -18,25 +21,36 @@ const FILLERS: &str = "the and for but not you are was were has have had this th
     vous nous bonjour";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Miss {
+pub enum Miss {
     Absent,
     Trivial,
 }
 
-pub(crate) struct Source<'a> {
+/// A text that is read once, to find many quotes in.
+pub struct Source<'a> {
     original: &'a str,
     squeezed: Squeezed,
+    /// Read when the first quote with a digit is found.
+    numbers: OnceLock<Numbers>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(original: &'a str) -> Self {
-        Self { original, squeezed: Squeezed::new(original) }
+        Self { original, squeezed: Squeezed::new(original), numbers: OnceLock::new() }
     }
 
     /// The bytes of the source that the quote first covers.
     pub fn find(&self, quote: &str) -> Result<Range<usize>, Miss> {
+        self.find_within(quote, 0..self.original.len())
+    }
+
+    /// As [`Self::find`], for a quote that must start in these bytes of the source. It may run on past them.
+    pub fn find_within(&self, quote: &str, bytes: Range<usize>) -> Result<Range<usize>, Miss> {
         let quote = quote.trim();
-        if quote == self.original.trim() {
+        if !quote.is_empty()
+            && quote == self.original.trim()
+            && bytes.start <= self.original.len() - self.original.trim_start().len()
+        {
             let start = self.original.len() - self.original.trim_start().len();
             return Ok(start..start + quote.len());
         }
@@ -45,21 +59,37 @@ impl<'a> Source<'a> {
         if words.is_empty() || (is_trivial(quote) && words != self.squeezed.text.trim_end_matches(CLOSERS)) {
             return Err(Miss::Trivial);
         }
-        self.search(words, &wanted).ok_or(Miss::Absent)
+        self.search(quote, words, &wanted, bytes).ok_or(Miss::Absent)
     }
 
-    fn search(&self, words: &str, wanted: &Squeezed) -> Option<Range<usize>> {
-        let source = &self.squeezed;
-        let mut from = 0;
+    fn search(
+        &self,
+        quote: &str,
+        words: &str,
+        wanted: &Squeezed,
+        bytes: Range<usize>,
+    ) -> Option<Range<usize>> {
+        let (source, finder) = (&self.squeezed, Finder::new(words));
+        let mut from = source.position(bytes.start);
+        let until = source.text.len().min(source.position(bytes.end) + words.len() - 1);
+        let has_digits = quote.contains(|c| crate::figure::digit(c).is_some());
         // Only a quote that overlaps itself in very repetitive text has more candidates. It fails,
         // which keeps the search linear.
         for _ in 0..16 * (source.text.len() / words.len() + 1) {
-            let start = from + source.text.get(from..)?.find(words)?;
+            let start = from + finder.find(source.text.as_bytes().get(from..until)?)?;
             let end = start + words.len();
             let whole_words = source.gap(start) == Gap::Break && source.gap(end) == Gap::Break;
             if whole_words && (1..words.len()).all(|at| wanted.gap(at).agrees_with(source.gap(start + at))) {
                 let closed = source.text.get(start..)?.starts_with(&wanted.text);
-                return source.original_range(start..if closed { start + wanted.text.len() } else { end });
+                let range =
+                    source.original_range(start..if closed { start + wanted.text.len() } else { end })?;
+                if !has_digits {
+                    return Some(range);
+                }
+                let numbers = self.numbers.get_or_init(|| Numbers::new(self.original));
+                if let Some(range) = numbers.quoted_whole(self.original, range, quote) {
+                    return Some(range);
+                }
             }
             from = source.text.ceil_char_boundary(start + 1);
         }

@@ -109,6 +109,11 @@ impl Squeezed {
         self.origins.get(at).map_or(Gap::Break, |origin| origin.gap)
     }
 
+    /// Where the original's byte, or the next one that was kept, is in the squeezed text.
+    pub fn position(&self, byte: usize) -> usize {
+        self.origins.partition_point(|origin| (origin.start as usize) < byte)
+    }
+
     pub fn original_range(&self, range: Range<usize>) -> Option<Range<usize>> {
         let origins = self.origins.get(range)?;
         let (first, last) = (origins.first()?, origins.last()?);

@@ -1,0 +1,64 @@
+//! Turns one value, copied as it was written, into a decimal or a date.
+
+use chrono::NaiveDate;
+use rust_decimal::Decimal;
+
+use super::{Conventions, Reader, Value, unit::Unit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Amount {
+    /// With as many decimals as were written. 12% is 12.
+    pub value: Decimal,
+    /// The ISO code, if the amount names exactly one currency. `$` alone does not.
+    pub currency: Option<&'static str>,
+    pub percent: bool,
+}
+
+/// Each reads on from the value's name: "The total is not one amount".
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("is not one amount")]
+    NoAmount,
+    #[error("is not one date with a day, a month and a year")]
+    NoDate,
+    #[error("can mean {}, and the document does not show which", .0.join(" or "))]
+    Ambiguous(Vec<String>),
+}
+
+pub fn read_amount(text: &str, conventions: Conventions) -> Result<Amount, Unreadable> {
+    let reader =
+        Reader { alone: true, ..Reader::new(text, Conventions { spaces_part: false, ..conventions }) };
+    let tokens = &reader.tokens;
+    let first = (0..tokens.len()).find(|&at| tokens.at(at).is_digits()).ok_or(Unreadable::NoAmount)?;
+    let figure = reader.number(first, 0);
+    // Any other word may change its meaning: "50 CR", "up to 50".
+    let mut around = (0..figure.tokens.start).chain(figure.tokens.end..tokens.len());
+    let idle = |at: usize| tokens.at(at).is("+") || (at >= figure.tokens.end && tokens.at(at).is("."));
+    if !around.all(idle) {
+        return Err(Unreadable::NoAmount);
+    }
+    let Some(Value::Number(value)) = only(&figure.readings)? else { return Err(Unreadable::NoAmount) };
+    let currency = if let Unit::Money(currencies) = figure.unit { currencies.code() } else { None };
+    Ok(Amount { value, currency, percent: figure.unit == Unit::Percent })
+}
+
+/// A weekday or a place may stand before the date, and a time after it.
+pub fn read_date(text: &str, conventions: Conventions) -> Result<NaiveDate, Unreadable> {
+    let reader = Reader { alone: true, ..Reader::new(text, conventions) };
+    let (tokens, figures) = (&reader.tokens, reader.figures());
+    let (figure, others) = figures.split_first().ok_or(Unreadable::NoDate)?;
+    let timed = others.first().is_none_or(|hour| tokens.at(hour.tokens.end).is(":"));
+    let one_date = figure.digits.is_none() && others.iter().all(|other| other.digits.is_some());
+    match only(&figure.readings) {
+        _ if !one_date || !timed => Err(Unreadable::NoDate),
+        Ok(Some(Value::Date(date))) => date.whole().ok_or(Unreadable::NoDate),
+        other => Err(other.err().unwrap_or(Unreadable::NoDate)),
+    }
+}
+
+fn only(readings: &[Value]) -> Result<Option<Value>, Unreadable> {
+    match readings {
+        [] | [_] => Ok(readings.first().copied()),
+        _ => Err(Unreadable::Ambiguous(readings.iter().map(Value::to_string).collect())),
+    }
+}
