@@ -1,9 +1,6 @@
 //! Chooses the steps that run again, for a rework or a reopening.
 
-use std::{
-    collections::{HashMap, HashSet},
-    rc::Rc,
-};
+use std::{collections::HashSet, rc::Rc};
 
 use countersign_packages::{Step, StepKind};
 
@@ -11,6 +8,7 @@ use crate::{
     Effect, EngineError, Run, StepKey, StepStatus,
     frame::Frame,
     outline::{outline, walk},
+    rework,
     turn::Turn,
 };
 
@@ -20,10 +18,8 @@ impl Turn<'_> {
         if stuck || !matches!(step.kind, StepKind::Action(_)) {
             return Err(EngineError::NotProposed(key));
         }
-        let mut plan = Plan::new(self.run);
-        plan.rework_feeders(&frame, step);
-        plan.again.insert(key);
-        let Plan { again, afresh, .. } = plan;
+        let Plan { mut again, afresh, .. } = rework::plan(self.run, &frame, step);
+        again.insert(key);
         self.reset(&again, &afresh);
         Ok(())
     }
@@ -68,70 +64,20 @@ impl Turn<'_> {
 }
 
 /// Changes nothing itself, so that a refusal leaves the run as it was.
-struct Plan<'r> {
-    run: &'r Run,
-    again: HashSet<StepKey>,
+pub(crate) struct Plan<'r> {
+    pub run: &'r Run,
+    pub again: HashSet<StepKey>,
     /// The loops that forget their items or rounds.
     afresh: HashSet<StepKey>,
-    /// For a rework: whether each step that was looked at will give a new output.
-    renewed: HashMap<StepKey, bool>,
 }
 
 impl<'r> Plan<'r> {
-    fn new(run: &'r Run) -> Self {
-        Self { run, again: HashSet::new(), afresh: HashSet::new(), renewed: HashMap::new() }
+    pub fn new(run: &'r Run) -> Self {
+        Self { run, again: HashSet::new(), afresh: HashSet::new() }
     }
 
-    /// Returns whether any feeder will give a new output. A loop's items stay as they are, because
-    /// other items may have been acted on.
-    fn rework_feeders<'w>(&mut self, frame: &Rc<Frame<'w>>, step: &'w Step) -> bool {
-        let feeders = step.fed_by.iter().filter_map(|id| frame.resolve(id));
-        feeders.filter(|(frame, feeder)| self.rework(frame, feeder)).count() > 0
-    }
-
-    fn rework<'w>(&mut self, frame: &Rc<Frame<'w>>, step: &'w Step) -> bool {
-        let key = frame.key(&step.id);
-        if let Some(renewed) = self.renewed.get(&key) {
-            return *renewed;
-        }
-        let status = self.run.status(&key);
-        // Another rework has got here first.
-        let under_way = status.is_none_or(|status| status == StepStatus::Running);
-        let renewed = match &step.kind {
-            StepKind::Action(_) | StepKind::Wait(_) | StepKind::End { .. } => false,
-            _ if under_way => true,
-            _ if status == Some(StepStatus::Skipped) => false,
-            StepKind::Model(_) | StepKind::Task(_) => {
-                self.rework_feeders(frame, step);
-                true
-            }
-            StepKind::Set | StepKind::Tool(_) => self.rework_feeders(frame, step),
-            StepKind::Each(_) | StepKind::Repeat(_) => {
-                let live = frame.live(step, self.run);
-                let nested = live.iter().flat_map(|inner| inner.steps.steps().map(move |step| (inner, step)));
-                let inside = nested.filter(|(inner, step)| self.rework(inner, step)).count() > 0;
-                let list = !self.has_lasted(frame, step) && self.rework_feeders(frame, step);
-                if list {
-                    self.restart(frame, step);
-                }
-                inside || list
-            }
-        };
-        if renewed && !under_way {
-            self.again.insert(key.clone());
-        }
-        self.renewed.insert(key, renewed);
-        renewed
-    }
-
-    /// Whether a loop holds an action or a wait, which a rework never repeats.
-    fn has_lasted<'w>(&self, frame: &Rc<Frame<'w>>, step: &'w Step) -> bool {
-        self.holds(frame, step, |kind, status| {
-            matches!(kind, StepKind::Action(_) | StepKind::Wait(_)) && status != StepStatus::Skipped
-        })
-    }
-
-    fn holds<'w>(
+    /// Whether any run inside a loop passes `test`.
+    pub fn holds<'w>(
         &self,
         frame: &Rc<Frame<'w>>,
         step: &'w Step,
@@ -183,7 +129,7 @@ impl<'r> Plan<'r> {
     }
 
     /// Runs all of a step again that may. Returns whether there is any such part.
-    fn restart<'w>(&mut self, frame: &Rc<Frame<'w>>, step: &'w Step) -> bool {
+    pub fn restart<'w>(&mut self, frame: &Rc<Frame<'w>>, step: &'w Step) -> bool {
         let key = frame.key(&step.id);
         let status = self.run.status(&key);
         if status.is_some_and(|status| status == StepStatus::Running || has_acted(&step.kind, status)) {

@@ -6,6 +6,7 @@ mod assess;
 mod frame;
 mod loops;
 mod outline;
+mod rework;
 mod run;
 mod scope;
 mod turn;

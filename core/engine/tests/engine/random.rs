@@ -119,6 +119,7 @@ impl Seen {
                     assert!(status == expected[at] || status == Status::Cancelled);
                     assert!(!self.running.contains(&at) && self.ended.insert(at, status).is_none());
                 }
+                Effect::Reset { .. } => panic!("nothing was reopened"),
                 Effect::Closed(closure) => self.closure = Some(closure),
             }
         }

@@ -1,25 +1,8 @@
-use countersign_engine::{Closure, Effect, Ending, EngineError, Event};
+use countersign_engine::{Ending, EngineError, Event};
 use countersign_types::{Contents, Entropy};
 use serde_json::json;
 
-use crate::Case;
-
-#[track_caller]
-fn expect(effects: Result<Vec<Effect>, EngineError>, expected: &[&str]) {
-    let words = effects.unwrap().into_iter().map(|effect| match effect {
-        Effect::Start { step, with } => format!("start {step} {with}"),
-        Effect::Stuck { step, reason } => format!("stuck {step}: {reason}"),
-        Effect::Withdraw { step } => format!("withdraw {step}"),
-        Effect::Ended { step, status, .. } => format!("{step} {status}"),
-        Effect::Closed(Closure::Done { outcome }) => format!("done: {outcome}"),
-        Effect::Closed(Closure::Cancelled) => "cancelled".to_owned(),
-    });
-    assert_eq!(words.collect::<Vec<_>>(), expected);
-}
-
-fn retry(step: &str) -> Event {
-    Event::Retry { step: step.parse().unwrap() }
-}
+use crate::{Case, expect, retry};
 
 const CHAIN: &str = "
   - { id: greet, set: { text: 'Hello ${{ input.name }}' } }

@@ -130,7 +130,8 @@ pub(super) fn check_call(
         .inspect(|values| check_values(values, owner, kind));
     for pointer in ["/properties/values", "/properties/items/items/properties/values"] {
         if let Some(values) = output.pointer_mut(pointer) {
-            *values = kind.schema.json().clone();
+            // Only a listed field can be guarded, so no other may be read.
+            *values = json!({"properties": kind.schema.json().get("properties")});
         }
     }
     output

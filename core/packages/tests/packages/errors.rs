@@ -180,6 +180,15 @@ workflow.yaml:77:13: error: this action has the risk `critical`, above the packa
 }
 
 #[test]
+fn an_operation_above_the_declared_risk_is_refused() {
+    let errors = load(edited(&[(C, "highest: high", "highest: low")]), &environment()).unwrap_err();
+    let expected = "\
+workflow.yaml:45:13: error: this action has the risk `medium`, above the package's highest, `low`
+  Raise `risk.highest` in character.yaml, or use another operation.";
+    assert!(errors.to_string().starts_with(expected), "{errors}");
+}
+
+#[test]
 fn model_output_cannot_reach_a_trusted_input_by_way_of_other_steps() {
     let steps = "steps:
   - { id: hop, depends_on: [draft], tool: injection_scan.scan, with: { text: '${{ steps.draft.output.team }}' } }

@@ -41,6 +41,27 @@ fn the_manuals_example_loads_and_drafts_its_reply() {
 }
 
 #[test]
+fn the_manuals_rules_and_review_work_with_and_without_their_optional_values() {
+    let package = loaded(example());
+    let StepKind::Action(pay) = &package.workflow.get("pay").unwrap().kind else { panic!("not an action") };
+    let judge = |refund: &str, customer: Value, receipt: Value| {
+        let payload = json!({"body": {"refund": refund}});
+        let steps = json!({"classify": {"output": {"quote": "twice"}}, "customer": {"output": customer}, "receipt": receipt});
+        let scope = Scope::new()
+            .with("payload", &payload)
+            .with("steps", &steps)
+            .with("settings", &package.settings.defaults);
+        let applied: Vec<_> = pay.rules.iter().map(|rule| rule.when.test(&scope).unwrap()).collect();
+        json!([applied, pay.review.as_ref().unwrap().evidence.evaluate(&scope).unwrap()])
+    };
+    assert_eq!(judge("99.00", json!({"found": false}), json!({})), json!([[false, false], ["twice"]]));
+    assert_eq!(
+        judge("100.01", json!({"values": {"watched": true}}), json!({"output": {"text": "Paid"}})),
+        json!([[true, true], ["twice", "Paid"]])
+    );
+}
+
+#[test]
 fn a_template_never_prints_a_missing_value_or_runs_without_end() {
     let steps = json!({"classify": {"output": {"category": "spam"}}, "refund": {}});
     let failure = |template: &str, name: Value| {
