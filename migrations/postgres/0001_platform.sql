@@ -45,6 +45,9 @@ CREATE TABLE cases (
     opened_by TEXT COLLATE "C" NOT NULL,
     opened_at BIGINT NOT NULL,
     title TEXT COLLATE "C" NOT NULL,
+    package TEXT COLLATE "C" NOT NULL,
+    outcome TEXT COLLATE "C" NOT NULL,
+    due_at BIGINT NOT NULL, -- 0 without a deadline
     state TEXT NOT NULL,
     seal BYTEA NOT NULL
 );
@@ -68,7 +71,7 @@ CREATE TABLE file_chunks (
     PRIMARY KEY (case_id, file_id, position)
 );
 
--- The Idempotency-Key of each request that opened a case.
+-- The Idempotency-Key of each request that opened a case, and of each action that wrote a record.
 CREATE TABLE request_keys (
     key TEXT COLLATE "C" PRIMARY KEY,
     case_id TEXT COLLATE "C" NOT NULL,
@@ -86,6 +89,8 @@ CREATE TABLE inbox (
     step TEXT COLLATE "C" NOT NULL,
     grade TEXT COLLATE "C" NOT NULL,
     content TEXT COLLATE "C" NOT NULL,
+    operation TEXT COLLATE "C" NOT NULL,
+    needed BIGINT NOT NULL,
     assignee TEXT COLLATE "C" NOT NULL,
     barred TEXT NOT NULL,
     created_at BIGINT NOT NULL,
@@ -101,6 +106,35 @@ CREATE TABLE jobs (
     case_id TEXT COLLATE "C" NOT NULL
 );
 CREATE INDEX jobs_by_lane ON jobs (lane, due_at);
+
+-- Reminders and hand-overs. They hold no content.
+CREATE TABLE notices (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    person TEXT COLLATE "C" NOT NULL,
+    kind TEXT COLLATE "C" NOT NULL,
+    case_id TEXT COLLATE "C" NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX notices_by_person ON notices (person, created_at);
+CREATE INDEX notices_by_age ON notices (created_at);
+
+-- A character's own data. The id is `slug/type/key`. A deleted record stays, without values.
+CREATE TABLE records (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    version BIGINT NOT NULL,
+    live BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    seal BYTEA NOT NULL
+);
+
+-- A keyed hash of each indexed field's value, or '' if it has none.
+CREATE TABLE record_fields (
+    record TEXT COLLATE "C" NOT NULL,
+    field TEXT COLLATE "C" NOT NULL,
+    hash TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (record, field)
+);
+CREATE INDEX record_fields_by_value ON record_fields (hash, record);
 
 CREATE TABLE alarms (
     id TEXT COLLATE "C" PRIMARY KEY,
@@ -121,6 +155,8 @@ FOR EACH ROW WHEN (NEW.version <> OLD.version + 1) EXECUTE FUNCTION refuse_stale
 CREATE TRIGGER sign_ins_version BEFORE UPDATE OF version ON sign_ins
 FOR EACH ROW WHEN (NEW.version <> OLD.version + 1) EXECUTE FUNCTION refuse_stale_version();
 CREATE TRIGGER cases_version BEFORE UPDATE OF version ON cases
+FOR EACH ROW WHEN (NEW.version <> OLD.version + 1) EXECUTE FUNCTION refuse_stale_version();
+CREATE TRIGGER records_version BEFORE UPDATE OF version ON records
 FOR EACH ROW WHEN (NEW.version <> OLD.version + 1) EXECUTE FUNCTION refuse_stale_version();
 
 CREATE FUNCTION tick_authority_clock() RETURNS trigger LANGUAGE plpgsql AS $$

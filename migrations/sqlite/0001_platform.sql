@@ -45,6 +45,9 @@ CREATE TABLE cases (
     opened_by TEXT NOT NULL,
     opened_at INTEGER NOT NULL,
     title TEXT NOT NULL,
+    package TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    due_at INTEGER NOT NULL, -- 0 without a deadline
     state TEXT NOT NULL,
     seal BLOB NOT NULL
 ) STRICT;
@@ -68,7 +71,7 @@ CREATE TABLE file_chunks (
     PRIMARY KEY (case_id, file_id, position)
 ) STRICT;
 
--- The Idempotency-Key of each request that opened a case.
+-- The Idempotency-Key of each request that opened a case, and of each action that wrote a record.
 CREATE TABLE request_keys (
     key TEXT PRIMARY KEY,
     case_id TEXT NOT NULL,
@@ -86,6 +89,8 @@ CREATE TABLE inbox (
     step TEXT NOT NULL,
     grade TEXT NOT NULL,
     content TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    needed INTEGER NOT NULL,
     assignee TEXT NOT NULL,
     barred TEXT NOT NULL,
     created_at INTEGER NOT NULL,
@@ -102,6 +107,35 @@ CREATE TABLE jobs (
 ) STRICT;
 CREATE INDEX jobs_by_lane ON jobs (lane, due_at);
 
+-- Reminders and hand-overs. They hold no content.
+CREATE TABLE notices (
+    id TEXT PRIMARY KEY,
+    person TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    case_id TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX notices_by_person ON notices (person, created_at);
+CREATE INDEX notices_by_age ON notices (created_at);
+
+-- A character's own data. The id is `slug/type/key`. A deleted record stays, without values.
+CREATE TABLE records (
+    id TEXT PRIMARY KEY,
+    version INTEGER NOT NULL,
+    live INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    seal BLOB NOT NULL
+) STRICT;
+
+-- A keyed hash of each indexed field's value, or '' if it has none.
+CREATE TABLE record_fields (
+    record TEXT NOT NULL,
+    field TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (record, field)
+) STRICT;
+CREATE INDEX record_fields_by_value ON record_fields (hash, record);
+
 CREATE TABLE alarms (
     id TEXT PRIMARY KEY,
     raised_at INTEGER NOT NULL,
@@ -114,6 +148,8 @@ BEGIN SELECT RAISE(ABORT, 'stale version'); END;
 CREATE TRIGGER sign_ins_version BEFORE UPDATE OF version ON sign_ins WHEN NEW.version <> OLD.version + 1
 BEGIN SELECT RAISE(ABORT, 'stale version'); END;
 CREATE TRIGGER cases_version BEFORE UPDATE OF version ON cases WHEN NEW.version <> OLD.version + 1
+BEGIN SELECT RAISE(ABORT, 'stale version'); END;
+CREATE TRIGGER records_version BEFORE UPDATE OF version ON records WHEN NEW.version <> OLD.version + 1
 BEGIN SELECT RAISE(ABORT, 'stale version'); END;
 
 CREATE TRIGGER authority_insert AFTER INSERT ON authority BEGIN UPDATE authority_clock SET ticks = ticks + 1; END;

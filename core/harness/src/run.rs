@@ -17,6 +17,8 @@ pub struct Job<'a> {
     pub scanner: &'a dyn Scanner,
     /// Whether a person released flagged input.
     pub released: bool,
+    /// What an approver asked to have changed, if the step is running again for that.
+    pub feedback: Option<&'a str>,
 }
 
 #[derive(Debug)]
@@ -78,7 +80,7 @@ async fn decide(job: Job<'_>, trace: &mut Trace) -> Result<Checked, Verdict> {
         Readiness::Unavailable(reason) => return Err(abstain(reason)),
     }
 
-    let mut request = prompt::assemble(job.skill, validator.prepared(), job.inputs);
+    let mut request = prompt::assemble(job.skill, validator.prepared(), job.inputs, job.feedback);
     let needed = prompt::estimate_tokens(&request.messages).saturating_add(request.max_output_tokens);
     let context = model.info().context_tokens;
     let room = context.checked_sub(needed).ok_or_else(|| {

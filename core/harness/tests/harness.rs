@@ -125,7 +125,7 @@ async fn run_on(model: Option<&dyn Model>, inputs: &Value, released: bool) -> Re
     fn sendable<T: Send>(future: T) -> T {
         future
     }
-    sendable(run(Job { skill: &skill(), inputs, model, scanner: &Tripwire, released })).await
+    sendable(run(Job { skill: &skill(), inputs, model, scanner: &Tripwire, released, feedback: None })).await
 }
 
 async fn ask(model: &Scripted) -> Report {

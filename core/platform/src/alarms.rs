@@ -8,6 +8,9 @@ use serde_json::json;
 
 use crate::{Actor, Error, Platform, Result, policy::ENGINE, tables::ALARMS};
 
+/// The alarms that this process knows to be stored.
+pub type Raised = parking_lot::Mutex<std::collections::HashSet<Digest>>;
+
 #[derive(Debug, Clone)]
 pub struct Alarm {
     pub id: String,
@@ -19,6 +22,9 @@ impl Platform {
     /// The message holds ids, never content.
     pub(crate) async fn raise_alarm(&self, message: &str) {
         let (id, at) = (Digest::of(&[message.as_bytes()]), self.now());
+        if !self.raised.lock().insert(id) {
+            return;
+        }
         let mut batch = Batch::default();
         batch.put(&ALARMS, [Cell::text(id), at.micros().into(), message.into()]);
         let facts = json!({ "message": message });
@@ -34,7 +40,10 @@ impl Platform {
         match self.store.commit(batch).await {
             Ok(()) => tracing::error!("alarm: {message}"),
             Err(StoreError::Conflict) => {}
-            Err(error) => tracing::error!(%error, "alarm, not stored: {message}"),
+            Err(error) => {
+                self.raised.lock().remove(&id);
+                tracing::error!(%error, "alarm, not stored: {message}");
+            }
         }
     }
 

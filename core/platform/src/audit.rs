@@ -4,7 +4,7 @@ use countersign_ledger::Recorded;
 use countersign_types::{Id, Timestamp};
 use serde_json::Value;
 
-use crate::{Actor, Page, PageRequest, Platform, Result, authority::Directory, policy::COMMAND_LINE};
+use crate::{Actor, Page, PageRequest, Platform, Result, authority::Directory};
 
 #[derive(Debug, Clone)]
 pub struct EntryView {
@@ -14,7 +14,7 @@ pub struct EntryView {
     pub kind: String,
     /// A person's name, "Countersign" or "Command line".
     pub by: String,
-    /// The case, for kinds that begin with `case.`, `step.`, `action.` or `task.`.
+    /// The case, for kinds that begin with `case.`, `step.`, `action.`, `task.` or `item.`.
     pub subject: Option<Id>,
     pub facts: Value,
 }
@@ -52,11 +52,7 @@ impl Platform {
 }
 
 fn view(directory: &Directory, Recorded { number, entry }: Recorded) -> EntryView {
-    let by = match entry.actor.strip_prefix("person:").and_then(|id| id.parse().ok()) {
-        Some(person) => directory.name_of(person),
-        None if entry.actor == COMMAND_LINE => "Command line".to_owned(),
-        None => "Countersign".to_owned(),
-    };
+    let by = directory.name_in_ledger(&entry.actor);
     EntryView {
         number,
         at: entry.at,

@@ -12,6 +12,8 @@ pub enum Error {
     Unauthenticated(&'static str),
     #[error("{0}")]
     Forbidden(String),
+    #[error("A critical action needs a recent sign-in. Sign in again, and approve it within ten minutes.")]
+    SignInAgain,
     /// Also what a reader gets for something that they may not see.
     #[error("There is no such {0}.")]
     NotFound(&'static str),
@@ -42,7 +44,7 @@ impl Error {
     pub fn status(&self) -> u16 {
         match self {
             Self::Unauthenticated(_) => 401,
-            Self::Forbidden(_) => 403,
+            Self::Forbidden(_) | Self::SignInAgain => 403,
             Self::NotFound(_) => 404,
             Self::Stale(_) | Self::Tampered(_) | Self::Store(StoreError::Conflict) => 409,
             Self::TooLarge(_) => 413,

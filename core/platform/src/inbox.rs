@@ -1,6 +1,6 @@
 //! The index of what waits for people: approvals and tasks, most urgent first.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc};
 
 use countersign_engine::StepKey;
 use countersign_store::{Batch, Cell, Row};
@@ -10,9 +10,11 @@ use serde_json::Value;
 
 use crate::{
     Actor, Error, ItemId, Page, PageRequest, Platform, Result,
+    approvals::Barred,
     cases::{CaseState, Serial, title_of, with_title},
     policy::CaseFacts,
     tables::{CONTENTS, INBOX},
+    waiting::Waiting,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -38,8 +40,10 @@ pub struct Listing {
     /// The proposal, or the task's reason.
     pub content: Digest,
     pub assignee: Option<Id>,
-    /// People who can do nothing with it.
-    pub barred: BTreeSet<Id>,
+    /// For an approval: what it would do, how many more must approve, and who cannot.
+    pub operation: String,
+    pub needed: usize,
+    pub barred: Barred,
     pub created_at: Timestamp,
     pub due_at: Timestamp,
 }
@@ -55,17 +59,54 @@ pub struct Listed {
     pub grade: String,
     pub digest: Digest,
     pub content: Arc<Value>,
-    pub barred: bool,
+    pub barred: Barred,
+    pub assignee: Option<Id>,
     pub created_at: Timestamp,
     pub due_at: Timestamp,
 }
 
 impl Kind {
-    fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Approval => "approval",
             Self::Task => "task",
         }
+    }
+}
+
+impl Listing {
+    pub fn new(kind: Kind, step: &StepKey, grade: &'static str, content: Digest, waiting: &Waiting) -> Self {
+        let (assignee, created_at, due_at) = (waiting.assignee, waiting.since, waiting.due_at);
+        Self {
+            kind,
+            step: step.clone(),
+            grade,
+            content,
+            assignee,
+            operation: String::new(),
+            needed: 1,
+            barred: Barred::default(),
+            created_at,
+            due_at,
+        }
+    }
+}
+
+/// Marks each voter with `v:` and each maker with `m:`, so that SQL can find either.
+impl fmt::Display for Barred {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.voters.iter().try_for_each(|person| write!(f, "v:{person} "))?;
+        self.makers.iter().try_for_each(|person| write!(f, "m:{person} "))
+    }
+}
+
+impl FromStr for Barred {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let marked =
+            |mark| text.split(' ').filter_map(|word| word.strip_prefix(mark)?.parse().ok()).collect();
+        Ok(Self { voters: marked("v:"), makers: marked("m:") })
     }
 }
 
@@ -90,8 +131,10 @@ pub fn write(batch: &mut Batch, state: &CaseState, serial: Serial, listing: Opti
             listing.step.as_str().into(),
             listing.grade.into(),
             Cell::text(listing.content),
+            listing.operation.as_str().into(),
+            (listing.needed as i64).into(),
             listing.assignee.map(|person| person.to_string()).unwrap_or_default().into(),
-            listing.barred.iter().map(Id::to_string).collect::<Vec<_>>().join(" ").into(),
+            Cell::text(&listing.barred),
             listing.created_at.micros().into(),
             listing.due_at.micros().into(),
         ],
@@ -119,8 +162,14 @@ impl Platform {
                 && (!filter.mine || actionable(case))
         };
         let me = actor.id().to_string();
+        let lenient =
+            actor.directory().characters.iter().filter(|(_, today)| today.oversight.makers_may_approve);
+        let makers_may = Expr::col("grade")
+            .eq("high")
+            .and(Expr::col("slug").is_in(lenient.map(|(slug, _)| slug.as_str())));
         let open_to_me = Cond::all()
-            .add(Expr::col("barred").not_like(format!("%{me}%")))
+            .add(Expr::col("barred").not_like(format!("%v:{me}%")))
+            .add(Expr::col("barred").not_like(format!("%m:{me}%")).or(makers_may))
             .add(Expr::col("assignee").is_in(["", &me]));
 
         let mut query = Query::select();
@@ -135,7 +184,7 @@ impl Platform {
             "created_at",
             "due_at",
         ]);
-        query.columns([("own", "salt"), ("own", "body")]).from(INBOX.name);
+        query.columns([("own", "salt"), ("own", "body")]).column("assignee").from(INBOX.name);
         let own =
             Expr::col(("own", "owner")).equals("case_id").and(Expr::col(("own", "digest")).equals("content"));
         with_title(query.join_as(JoinType::InnerJoin, CONTENTS.name, "own", own), "case_id");
@@ -174,13 +223,14 @@ fn read(actor: &Actor, id: ItemId, row: &Row) -> Result<Listed> {
         id,
         slug: slug.to_owned(),
         opened_by: row.parse(2)?,
-        case_title: title_of(id.case, row.optional_text(11)?),
+        case_title: title_of(id.case, row.optional_text(12)?),
         step_title: defined.map_or(step.as_str(), |step| &step.title).to_owned(),
         step,
         grade: row.text(4)?.to_owned(),
         content: Arc::clone(Content::restore(digest, row.bytes(9)?, row.text(10)?)?.value()),
         digest,
-        barred: row.text(6)?.contains(&actor.id().to_string()),
+        barred: row.parse(6)?,
+        assignee: row.text(11)?.parse().ok(),
         created_at: Timestamp::from_micros(row.int(7)?),
         due_at: Timestamp::from_micros(row.int(8)?),
     })

@@ -26,6 +26,8 @@ pub enum Purpose {
     RequestKey = 5,
     Ledger = 6,
     Csrf = 7,
+    Record = 8,
+    RecordField = 9,
 }
 
 impl InstanceKey {

@@ -2,6 +2,7 @@
 //!
 //! [`Platform`] is the whole interface: the web, the API and the command line all call it.
 
+mod admin;
 mod alarms;
 mod approvals;
 mod audit;
@@ -9,36 +10,48 @@ mod authority;
 mod cases;
 mod characters;
 mod clock;
+mod crash_points;
 mod error;
 mod gateway;
 mod identity;
 mod inbox;
 mod key;
+mod notices;
 mod page;
 mod platform;
 mod policy;
 mod queue;
+mod records;
 mod settings;
 mod steps;
 mod tables;
 mod tasks;
+mod waiting;
 
+pub use admin::{Change, Outcome, RequestView, StopView, Target};
 pub use alarms::Alarm;
-pub use approvals::{ActionState, ActionView, ApprovalRow, ApprovalView, Decision, Verdict, VoteView};
+pub use approvals::{
+    ActionState, ActionView, ApprovalRow, ApprovalView, Decision, DelegationView, Manner, NewDelegation,
+    Verdict, VoteView,
+};
 pub use audit::{EntryView, LedgerView};
 pub use cases::{
     CaseFilter, CaseRow, CaseStatus, CaseView, ItemId, MOST_FILE_BYTES, MOST_FILES, MOST_INPUT_BYTES,
-    MOST_UPLOAD_BYTES, ModelWork, NewCase, StepView, Upload,
+    MOST_UPLOAD_BYTES, MessageView, ModelWork, NewCase, StepView, Upload,
 };
-pub use characters::{CharacterView, PackageSource, SetAside};
+pub use characters::{CharacterView, InstalledView, PackageSource, PackagesView, SetAside};
 pub use clock::Clock;
 pub use countersign_blocks::{Attachment, FileRef, Operation, Risk, Route};
-pub use countersign_engine::{StepKey, StepStatus};
+pub use countersign_engine::{Review, StepKey, StepStatus};
 pub use countersign_harness::{Evidence, Trace};
-pub use countersign_packages::Origin;
+pub use countersign_packages::{Autonomy, Difference, Origin};
 pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
 pub use inbox::InboxFilter;
+pub use notices::{Notice, NoticeKind};
 pub use page::{Page, PageRequest};
 pub use platform::{Blocks, Operator, Platform, Setup};
+pub use queue::Limits;
+pub use records::{Record, RecordFilter, RecordWrite, Written};
+pub use settings::{Chosen, Oversight, SettingsEdit, SettingsVersion, SettingsView};
 pub use tasks::{Resolution, TaskKind, TaskRow, TaskView};

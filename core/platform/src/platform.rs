@@ -1,12 +1,13 @@
 use std::{collections::BTreeMap, ops::Deref, path::PathBuf, sync::Arc};
 
-use countersign_blocks::{Connector, Model, Operation, Scanner, Tool};
+use countersign_blocks::{Connector, Manifest, Model, Operation, Scanner, Tool};
 use countersign_ledger::Ledger;
 use countersign_packages::{Environment, Files, OperationRef};
 use countersign_store::{Location, Store};
 
 use crate::{
     Clock, Error, Result,
+    alarms::Raised,
     authority::Authority,
     cases::Desks,
     characters::Packages,
@@ -14,7 +15,8 @@ use crate::{
     identity::Passwords,
     key::{self, InstanceKey, Purpose},
     policy::Policy,
-    queue::Queue,
+    queue::{Limits, Queue},
+    records,
 };
 
 /// Everything that the core can call. It knows no block by name.
@@ -32,6 +34,8 @@ pub struct Setup {
     pub data: PathBuf,
     pub database: Location,
     pub blocks: Blocks,
+    /// By the connector's name.
+    pub limits: BTreeMap<String, Limits>,
     pub clock: Clock,
 }
 
@@ -52,6 +56,7 @@ pub struct Parts {
     pub(crate) policy: Policy,
     pub(crate) packages: Packages,
     pub(crate) desks: Desks,
+    pub(crate) raised: Raised,
     pub(crate) queue: Queue,
     pub(crate) gateway: Gateway,
     pub(crate) tools: BTreeMap<String, Arc<dyn Tool>>,
@@ -64,6 +69,9 @@ impl Blocks {
     pub fn environment(&self) -> Result<Environment> {
         let tools = self.tools.iter().map(|tool| tool.manifest());
         let manifests = tools.chain(self.connectors.iter().map(|connector| connector.manifest()));
+        let records =
+            Manifest::parse(records::MANIFEST).map_err(|error| Error::Internal(error.to_string()))?;
+        let manifests = manifests.chain([&records]);
         Ok(Environment {
             catalog: manifests.map(|manifest| (manifest.name.clone(), Arc::clone(manifest))).collect(),
             shared_skills: self.shared_skills.clone(),
@@ -75,7 +83,7 @@ impl Blocks {
 impl Operator {
     /// Creates and migrates what is missing. No work runs until [`Operator::start`].
     pub async fn open(setup: Setup) -> Result<Self> {
-        let Setup { data, database, blocks, clock } = setup;
+        let Setup { data, database, blocks, limits, clock } = setup;
         let store = Store::open(&database).await?;
         // A new key would match no seal, and make a whole database look forged.
         if !InstanceKey::exists(&data) && Authority::is_in_use(&store).await? && !InstanceKey::exists(&data) {
@@ -92,7 +100,8 @@ impl Operator {
             policy: Policy::new()?,
             packages: Packages::new(blocks.environment()?),
             desks: Desks::default(),
-            queue: Queue::new(),
+            raised: Raised::default(),
+            queue: Queue::new(limits),
             gateway: Gateway::new(blocks.connectors),
             tools: blocks.tools.into_iter().map(|tool| (tool.manifest().name.clone(), tool)).collect(),
             models: blocks.models,

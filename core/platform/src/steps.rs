@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use countersign_blocks::{FileRef, Model};
-use countersign_engine::{Closure, Effect, Ending, Event, Facts, StepKey};
+use countersign_blocks::{Delivery, FileRef, Model};
+use countersign_engine::{Closure, Effect, Ending, Event, Facts, StepKey, StepStatus};
 use countersign_harness::{Report, Verdict};
 use countersign_packages::{OperationRef, StepKind};
+use countersign_types::{Digest, Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
     Platform, Result, TaskKind,
-    cases::{Case, Draft},
+    cases::{Case, Draft, workflow_of},
     queue::{Errand, Job},
     settings,
 };
 
 const DEFAULT_MODEL: &str = "default";
-const MOST_MODEL_ATTEMPTS: u32 = 6;
+const MOST_ATTEMPTS: u32 = 6;
 
 impl Platform {
     pub(crate) fn model(&self) -> Option<&Arc<dyn Model>> {
@@ -24,60 +25,117 @@ impl Platform {
     }
 }
 
+/// What a case's expressions can see, apart from its steps.
+pub struct Known {
+    input: Arc<Value>,
+    case: Value,
+    settings: (Arc<Value>, u64),
+    now: Timestamp,
+}
+
+impl Known {
+    pub fn facts(&self) -> Facts<'_> {
+        Facts {
+            input: &self.input,
+            case: &self.case,
+            settings: &self.settings.0,
+            settings_version: self.settings.1,
+            now: self.now,
+        }
+    }
+}
+
 impl Draft<'_> {
     pub fn advance(&mut self, event: Event) -> Result<()> {
-        let (settings, settings_version) = self.settings();
-        let input = Arc::clone(self.contents.get(self.state.input)?);
-        let case = json!({ "id": self.state.id, "opened_at": self.state.opened_at.to_string(), "files": self.files()? });
-        let facts =
-            Facts { input: &input, case: &case, settings: &settings, settings_version, now: self.now };
-        let Case { state, contents, package, .. } = &mut **self;
-        for effect in countersign_engine::advance(&package.workflow, &mut state.run, contents, &facts, event)?
-        {
-            self.carry_out(effect, settings_version)?;
-        }
-        Ok(())
+        self.advance_because(event, None)
     }
 
     pub fn end_step(&mut self, step: StepKey, ending: Ending) -> Result<()> {
         self.advance(Event::StepEnded { step, ending })
     }
 
-    /// Today's settings, in the shape that the case's own version of the package expects.
-    fn settings(&self) -> (Arc<Value>, u64) {
-        match self.directory.characters.get(&self.state.slug) {
-            Some(today) if today.package.digest == self.package.digest => {
-                (Arc::clone(&today.settings), today.settings_version)
-            }
-            _ => {
-                let stored = self.directory.settings.get(&self.state.slug);
-                let settings = settings::effective(&self.package, stored.map(|stored| &stored.values));
-                (Arc::new(settings), stored.map_or(0, |stored| stored.version))
-            }
-        }
+    /// Runs the steps behind a proposal again, with the approver's comment.
+    pub fn rework(&mut self, step: StepKey, comment: Option<Digest>) -> Result<()> {
+        self.advance_because(Event::Rework { step }, comment)
     }
 
-    fn carry_out(&mut self, effect: Effect, settings_version: u64) -> Result<()> {
-        match effect {
-            Effect::Start { step, with } => self.start(step, with, settings_version)?,
-            Effect::Stuck { step, reason } => self.open_task(step, TaskKind::Failed, reason, None),
-            Effect::Withdraw { step } => self.withdraw(&step)?,
-            Effect::Ended { step, status, output } => {
-                self.log("step.ended", json!({ "step": step, "status": status }), output);
+    fn advance_because(&mut self, event: Event, comment: Option<Digest>) -> Result<()> {
+        let known = self.known(self.settings())?;
+        let Case { state, contents, package, .. } = &mut **self;
+        let workflow = workflow_of(package, state);
+        let mut endings = Vec::new();
+        for effect in countersign_engine::advance(workflow, &mut state.run, contents, &known.facts(), event)?
+        {
+            match effect {
+                Effect::Start { step, with, expires_at } => {
+                    endings.extend(
+                        self.start(step.clone(), with, expires_at, known.settings.1)?
+                            .map(|ending| (step, ending)),
+                    );
+                }
+                Effect::Stuck { step, reason } => self.open_task(step, TaskKind::Failed, reason, None),
+                Effect::Withdraw { step } => self.withdraw(&step)?,
+                Effect::Reset { step } => {
+                    self.log("step.reset", json!({ "step": step }), []);
+                    self.state.feedback.remove(&step);
+                    self.state.feedback.extend(comment.map(|comment| (step, comment)));
+                }
+                Effect::Ended { step, status, output } => {
+                    self.log("step.ended", json!({ "step": step, "status": status }), output)
+                }
+                Effect::Closed(Closure::Done { outcome }) => {
+                    self.log("case.closed", json!({ "outcome": outcome }), [])
+                }
+                Effect::Closed(Closure::Cancelled) => {}
             }
-            Effect::Closed(Closure::Done { outcome }) => {
-                self.log("case.closed", json!({ "outcome": outcome }), [])
+        }
+        for (step, ending) in endings {
+            if self.is_running(&step) {
+                self.end_step(step, ending)?;
             }
-            Effect::Closed(Closure::Cancelled) => self.log_act("case.cancelled", json!({}), []),
         }
         Ok(())
     }
 
-    fn start(&mut self, key: StepKey, with: Value, settings_version: u64) -> Result<()> {
+    pub fn is_running(&self, step: &StepKey) -> bool {
+        self.state.run.get(step).is_some_and(|run| run.status == StepStatus::Running)
+    }
+
+    pub fn known(&self, settings: (Arc<Value>, u64)) -> Result<Known> {
+        let case = json!({ "id": self.state.id, "opened_at": self.state.opened_at.to_string(), "files": self.files()? });
+        Ok(Known { input: Arc::clone(self.contents.get(self.state.input)?), case, settings, now: self.now })
+    }
+
+    /// Today's settings and their version, in the shape that the case's own package expects.
+    pub fn settings(&self) -> (Arc<Value>, u64) {
+        let stored = self.directory.settings.get(&self.state.slug);
+        let values = match self.today() {
+            Some(today) if today.package.digest == self.package.digest => Arc::clone(&today.settings),
+            _ => Arc::new(settings::effective(&self.package, stored)),
+        };
+        (values, stored.map_or(0, |stored| stored.version))
+    }
+
+    pub fn requested_changes(&self, step: &StepKey) -> Result<Option<String>> {
+        let comment =
+            self.state.feedback.get(step).map(|&comment| self.read::<String>(comment)).transpose()?;
+        Ok(comment.map(|comment| format!("An approver asked for changes: {comment}")))
+    }
+
+    /// Returns the step's ending if it is known at once.
+    fn start(
+        &mut self,
+        key: StepKey,
+        with: Value,
+        expires_at: Option<Timestamp>,
+        settings_version: u64,
+    ) -> Result<Option<Ending>> {
         let package = Arc::clone(&self.package);
-        let Some(step) = countersign_engine::step(&package.workflow, &key) else { return Ok(()) };
+        let Some(step) = countersign_engine::step(workflow_of(&package, &self.state), &key) else {
+            return Ok(None);
+        };
         let refusal = match &step.kind {
-            StepKind::Action(spec) => return self.propose(key, spec, with),
+            StepKind::Action(spec) => return self.propose(key, spec, with, expires_at),
             StepKind::Tool(operation) => self.check_payload(operation, &with)?.err(),
             _ => None,
         };
@@ -86,13 +144,17 @@ impl Draft<'_> {
         self.log("step.started", json!({ "step": key, "settings": settings_version }), [given]);
         match (&step.kind, refusal) {
             (_, Some(reason)) => self.open_task(key, TaskKind::Failed, reason, None),
-            (StepKind::Tool(operation), _) => {
-                self.queue(key, Errand::Tool, format!("tool/{}", operation.block))
+            (StepKind::Tool(name), _) if self.platform.gateway.has(&name.block) => {
+                self.queue(key, Errand::Tool, format!("connector/{}", name.block))
             }
+            (StepKind::Tool(name), _) => self.queue(key, Errand::Tool, format!("tool/{}", name.block)),
             (StepKind::Model(_), _) => self.ask_model(key, false),
-            _ => self.open_task(key, TaskKind::Form, step.title.clone(), None),
+            _ => {
+                let reason = self.requested_changes(&key)?.unwrap_or_else(|| step.title.clone());
+                self.open_form(key, reason, expires_at);
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     pub fn ask_model(&mut self, step: StepKey, released: bool) {
@@ -121,7 +183,19 @@ impl Draft<'_> {
         self.withdraw_actions(step)
     }
 
-    pub fn tool_answered(&mut self, job: Job, answer: Result<Value, String>) -> Result<()> {
+    pub fn tool_answered(&mut self, job: Job, answer: &Delivery) -> Result<()> {
+        let answer = match answer {
+            Delivery::Done(output) => Ok(output.clone()),
+            Delivery::NotNow { reason, retry_after } | Delivery::Unknown { reason, retry_after }
+                if job.failures + 1 < MOST_ATTEMPTS =>
+            {
+                self.queue_again(job, reason, *retry_after);
+                return Ok(());
+            }
+            Delivery::NotNow { reason, .. }
+            | Delivery::Unknown { reason, .. }
+            | Delivery::Refused { reason } => Err(reason.clone()),
+        };
         let StepKind::Tool(name) = &self.step(&job.step)?.kind else { return Ok(()) };
         let checked = answer.and_then(|output| {
             match self.platform.operation(name).map(|tool| tool.output.check(&output)) {
@@ -147,7 +221,7 @@ impl Draft<'_> {
                 return self.end_step(job.step, Ending::Succeeded(checked.clone().into_value()));
             }
             Verdict::Flagged { reason } => self.open_task(job.step, TaskKind::Flagged, reason.clone(), None),
-            Verdict::TryLater { reason, retry_after } if job.failures + 1 < MOST_MODEL_ATTEMPTS => {
+            Verdict::TryLater { reason, retry_after } if job.failures + 1 < MOST_ATTEMPTS => {
                 self.queue_again(job, reason, *retry_after);
             }
             Verdict::TryLater { reason, .. } | Verdict::Abstained { reason } => {
@@ -163,6 +237,9 @@ impl Draft<'_> {
             StepKind::Model(skill) if skill.prepare(self.given(&step)?).is_ok() => TaskKind::Abstained,
             _ => TaskKind::Failed,
         };
+        let reason = self
+            .requested_changes(&step)?
+            .map_or_else(|| reason.clone(), |changes| format!("{reason} {changes}"));
         self.open_task(step, kind, reason, None);
         Ok(())
     }

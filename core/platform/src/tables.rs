@@ -43,6 +43,9 @@ pub static CASES: Table = Table {
         Text("opened_by"),
         Int("opened_at"),
         Text("title"),
+        Text("package"),
+        Text("outcome"),
+        Int("due_at"),
         Text("state"),
         Bytes("seal"),
     ],
@@ -83,6 +86,8 @@ pub static INBOX: Table = Table {
         Text("step"),
         Text("grade"),
         Text("content"),
+        Text("operation"),
+        Int("needed"),
         Text("assignee"),
         Text("barred"),
         Int("created_at"),
@@ -96,6 +101,27 @@ pub static JOBS: Table = Table {
     name: "jobs",
     columns: &[Text("id"), Text("lane"), Int("due_at"), Text("case_id")],
     key_columns: 1,
+    on_conflict: OnConflict::Replace,
+};
+
+pub static NOTICES: Table = Table {
+    name: "notices",
+    columns: &[Text("id"), Text("person"), Text("kind"), Text("case_id"), Int("created_at")],
+    key_columns: 1,
+    on_conflict: OnConflict::Keep,
+};
+
+pub static RECORDS: Table = Table {
+    name: "records",
+    columns: &[Text("id"), Int("version"), Int("live"), Text("body"), Bytes("seal")],
+    key_columns: 1,
+    on_conflict: OnConflict::Replace,
+};
+
+pub static RECORD_FIELDS: Table = Table {
+    name: "record_fields",
+    columns: &[Text("record"), Text("field"), Text("hash")],
+    key_columns: 2,
     on_conflict: OnConflict::Replace,
 };
 

@@ -191,9 +191,14 @@ impl World {
         self.database.execute(statement).await.unwrap()
     }
 
-    /// Asserts that no work is left over, and that the ledger verifies.
+    /// Asserts that nothing is left but the timers of open cases, that each of those has one or a
+    /// person, and that the ledger verifies.
     pub async fn finish(self) {
-        assert_eq!(self.sql("UPDATE jobs SET lane = lane").await, 0, "jobs remain");
+        let open = "SELECT id FROM cases WHERE status NOT IN ('done', 'cancelled')";
+        let left = format!("UPDATE jobs SET lane = lane WHERE lane <> 'clock' OR case_id NOT IN ({open})");
+        assert_eq!(self.sql(&left).await, 0, "jobs remain");
+        let tended = "SELECT case_id FROM jobs UNION SELECT case_id FROM inbox";
+        assert_eq!(self.sql(&format!("UPDATE cases SET slug = slug WHERE id IN ({open}) AND id NOT IN ({tended})")).await, 0, "cases are stuck");
         self.run(&["ledger", "verify"]);
         assert!(!self.log().contains("ERROR"), "{}", self.log());
     }

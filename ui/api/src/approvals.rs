@@ -2,14 +2,14 @@ use actix_web::{
     HttpRequest, get, post,
     web::{Json, Path, Payload},
 };
-use countersign_platform::{ActionView, ApprovalRow, Verdict, VoteView};
+use countersign_platform::{ActionView, ApprovalRow, Manner, Review, Verdict, VoteView};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
     Problem,
-    cases::Items,
+    reply::Items,
     request::{self, Caller, ListQuery},
 };
 
@@ -24,7 +24,12 @@ pub struct Approval {
     #[schema(value_type = Object)]
     payload: Value,
     proposed_at: String,
-    /// Whether this token may decide it.
+    assignee: Option<String>,
+    /// Its `subject`, `reason` and `evidence`, if it may be approved in a reviewed list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    review: Option<Review>,
+    /// Whether this token may approve it.
     can_decide: bool,
 }
 
@@ -33,12 +38,18 @@ pub struct Action {
     #[serde(flatten)]
     approval: Approval,
     step: String,
-    /// `pending`, `approved`, `sending`, `confirmed`, `unknown`, `failed`, `rejected` or `withdrawn`.
+    /// `pending`, `approved`, `sending`, `confirmed`, `unknown`, `failed`, `rejected`,
+    /// `changes_requested`, `expired` or `withdrawn`.
     state: &'static str,
     revision: u32,
     /// Who will carry it out.
     provider: String,
     account: String,
+    /// The rules that raised its risk.
+    why: Vec<String>,
+    /// The autonomy mode under which it needed no approval.
+    waived_in: Option<&'static str>,
+    expires_at: Option<String>,
     votes: Vec<Vote>,
     /// Why it is back for approval, or why it failed.
     note: Option<String>,
@@ -47,6 +58,7 @@ pub struct Action {
 #[derive(Serialize, ToSchema)]
 pub struct Vote {
     by: String,
+    standing_in_for: Option<String>,
     #[schema(value_type = String)]
     decision: Verdict,
     at: String,
@@ -56,7 +68,7 @@ pub struct Vote {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    /// `approve` or `reject`.
+    /// `approve`, `reject`, or `request_changes`, which needs a comment.
     #[schema(value_type = String, example = "approve")]
     decision: Verdict,
     /// Of the proposal that you read.
@@ -70,11 +82,52 @@ pub struct Decided {
     state: &'static str,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// Of the proposal that you read.
+    digest: String,
+    /// The whole new payload.
+    #[schema(value_type = Object)]
+    payload: Value,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Edited {
+    digest: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Batch {
+    /// Up to 500.
+    items: Vec<Seen>,
+    /// Says that a person ticked each row by itself, with its `review` in view.
+    #[serde(default)]
+    reviewed: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Seen {
+    id: String,
+    digest: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct BatchResult {
+    id: String,
+    /// What the same decision alone would have answered.
+    status: u16,
+    /// The action's state, or why it was refused.
+    detail: String,
+}
+
 /// Lists the pending approvals of the cases that you may read, most urgent first.
 #[utoipa::path(tag = "approvals", params(ListQuery), responses((status = 200, body = Items<Approval>), Problem))]
 #[get("/api/v1/approvals")]
 pub async fn list_approvals(caller: Caller, http: HttpRequest) -> Result<Json<Items<Approval>>, Problem> {
-    let query = ListQuery::of(&http)?;
+    let query: ListQuery = request::query(&http)?;
     Ok(Json(caller.platform.approvals(&caller.actor, &query.inbox("pending")?, &query.page()).await?.into()))
 }
 
@@ -92,9 +145,33 @@ pub async fn get_approval(caller: Caller, id: Path<String>) -> Result<Json<Actio
 #[post("/api/v1/approvals/{id}/decision")]
 pub async fn decide(caller: Caller, id: Path<String>, body: Payload) -> Result<Json<Decided>, Problem> {
     let Decision { decision: verdict, digest, comment } = request::json(body).await?;
-    let decision = countersign_platform::Decision { verdict, digest, comment };
+    let decision = countersign_platform::Decision { verdict, digest, comment, manner: Manner::Alone };
     let state = caller.platform.decide(&caller.actor, request::id(&id, "approval")?, &decision).await?;
     Ok(Json(Decided { state: state.as_str() }))
+}
+
+/// Replaces the payload for good. Earlier votes lapse, and you become one of its makers.
+#[utoipa::path(tag = "approvals", request_body = Edit, responses((status = 200, body = Edited), Problem))]
+#[post("/api/v1/approvals/{id}/edit")]
+pub async fn edit(caller: Caller, id: Path<String>, body: Payload) -> Result<Json<Edited>, Problem> {
+    let Edit { digest, payload } = request::json(body).await?;
+    let digest =
+        caller.platform.edit(&caller.actor, request::id(&id, "approval")?, &digest, &payload).await?;
+    Ok(Json(Edited { digest: digest.to_string() }))
+}
+
+/// Approves many at once: up to `medium`, or `high` as a reviewed list. Each stands or falls by itself.
+#[utoipa::path(tag = "approvals", request_body = Batch, responses((status = 200, body = Items<BatchResult>), Problem))]
+#[post("/api/v1/approvals/batch")]
+pub async fn approve_many(caller: Caller, body: Payload) -> Result<Json<Items<BatchResult>>, Problem> {
+    let Batch { items, reviewed } = request::json(body).await?;
+    let seen = items.into_iter().map(|Seen { id, digest }| Ok((request::id(&id, "approval")?, digest)));
+    let seen = seen.collect::<Result<Vec<_>, Problem>>()?;
+    let results = caller.platform.approve_many(&caller.actor, &seen, reviewed).await?;
+    Ok(Items::all(seen.iter().zip(results), |((id, _), result)| match result {
+        Ok(state) => BatchResult { id: id.to_string(), status: 200, detail: state.as_str().to_owned() },
+        Err(error) => BatchResult { id: id.to_string(), status: error.status(), detail: error.to_string() },
+    }))
 }
 
 impl From<ApprovalRow> for Approval {
@@ -107,6 +184,8 @@ impl From<ApprovalRow> for Approval {
             operation: row.operation,
             payload: row.payload,
             proposed_at: row.proposed_at.to_string(),
+            assignee: row.assignee,
+            review: row.review,
             can_decide: row.can_decide,
         }
     }
@@ -114,11 +193,23 @@ impl From<ApprovalRow> for Approval {
 
 impl From<ActionView> for Action {
     fn from(action: ActionView) -> Self {
-        let ActionView { id, digest, risk, operation, payload, proposed_at, can_decide, .. } = action;
+        let ActionView {
+            id,
+            digest,
+            risk,
+            operation,
+            payload,
+            proposed_at,
+            assignee,
+            review,
+            can_decide,
+            ..
+        } = action;
         let (case_id, digest, proposed_at) =
             (id.case.to_string(), digest.to_string(), proposed_at.to_string());
-        let vote = |VoteView { by, verdict, at, comment }| Vote {
+        let vote = |VoteView { by, standing_in_for, verdict, at, comment }| Vote {
             by,
+            standing_in_for,
             decision: verdict,
             at: at.to_string(),
             comment,
@@ -132,6 +223,8 @@ impl From<ActionView> for Action {
                 operation,
                 payload,
                 proposed_at,
+                assignee,
+                review,
                 can_decide,
             },
             step: action.step.to_string(),
@@ -141,6 +234,9 @@ impl From<ActionView> for Action {
             account: action.route.account,
             votes: action.votes.into_iter().map(vote).collect(),
             note: action.note,
+            why: action.why,
+            waived_in: action.waiver.map(|mode| mode.as_str()),
+            expires_at: action.expires_at.map(|time| time.to_string()),
         }
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use actix_multipart::Multipart;
 use actix_web::{
     HttpMessage, HttpRequest, HttpResponse, get,
-    http::header::{self, ContentDisposition},
+    http::header::ContentDisposition,
     post,
     web::{Json, Path, Payload},
 };
@@ -19,6 +19,7 @@ use utoipa::ToSchema;
 use crate::{
     Problem,
     approvals::Action,
+    reply::{Created, Done, Items},
     request::{self, Caller, ListQuery},
     tasks::Task,
 };
@@ -32,16 +33,24 @@ pub struct OpenCase {
     input: Value,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Created {
-    id: String,
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cancel {
+    #[serde(default)]
+    reason: String,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Items<T> {
-    pub items: Vec<T>,
-    /// The cursor of the next page, or null on the last.
-    pub next: Option<String>,
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reopen {
+    /// The step to start from. Without it, all that did not succeed runs again.
+    from: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    text: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,8 +59,10 @@ pub struct CaseSummary {
     character: String,
     /// `running`, `waiting`, `needs_person`, `done` or `cancelled`.
     state: &'static str,
+    outcome: Option<String>,
     title: String,
     opened_at: String,
+    due_at: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -60,7 +71,6 @@ pub struct Case {
     summary: CaseSummary,
     /// Of the package that the case runs on.
     version: String,
-    outcome: Option<String>,
     #[schema(value_type = Option<Object>)]
     input: Arc<Value>,
     #[schema(value_type = Vec<Object>)]
@@ -117,9 +127,7 @@ pub async fn open_case(caller: Caller, http: HttpRequest, body: Payload) -> Resu
     new.idempotency_key =
         http.headers().get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
     let id = caller.platform.open_case(&caller.actor, new).await?;
-    Ok(HttpResponse::Created()
-        .insert_header((header::LOCATION, format!("/api/v1/cases/{id}")))
-        .json(Created { id: id.to_string() }))
+    Ok(Created::respond(id))
 }
 
 async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
@@ -176,7 +184,7 @@ async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
 #[utoipa::path(tag = "cases", params(ListQuery), responses((status = 200, body = Items<CaseSummary>), Problem))]
 #[get("/api/v1/cases")]
 pub async fn list_cases(caller: Caller, http: HttpRequest) -> Result<Json<Items<CaseSummary>>, Problem> {
-    let query = ListQuery::of(&http)?;
+    let query: ListQuery = request::query(&http)?;
     let unknown = |()| Error::invalid("state", format!("must be one of {}", json!(CaseStatus::ALL)));
     let status = query.state.as_deref().map(str::parse).transpose().map_err(unknown)?;
     let filter = CaseFilter { character: query.character.clone(), status };
@@ -197,7 +205,7 @@ pub async fn get_history(caller: Caller, id: Path<String>) -> Result<Json<Items<
     let history = caller.platform.case_history(&caller.actor, request::id(&id, "case")?).await?;
     let entry =
         |EntryView { number, at, kind, by, facts, .. }| Entry { number, at: at.to_string(), kind, by, facts };
-    Ok(Json(Items { items: history.into_iter().map(entry).collect(), next: None }))
+    Ok(Items::all(history, entry))
 }
 
 /// Downloads one of a case's files.
@@ -222,40 +230,71 @@ pub async fn do_by_hand(caller: Caller, path: Path<(String, String)>) -> Result<
         .platform
         .do_by_hand(&caller.actor, request::id(&path.0, "case")?, &request::id(&path.1, "step")?)
         .await?;
-    Ok(HttpResponse::Created().json(Created { id: task.to_string() }))
+    Ok(Created::respond(task))
 }
 
-impl<Row, Item: From<Row>> From<countersign_platform::Page<Row>> for Items<Item> {
-    fn from(page: countersign_platform::Page<Row>) -> Self {
-        Self { items: page.items.into_iter().map(Item::from).collect(), next: page.next }
-    }
+/// Cancels a case. A call that is already under way is still seen to its end.
+#[utoipa::path(tag = "cases", request_body = Cancel, responses((status = 200, body = Done), Problem))]
+#[post("/api/v1/cases/{id}/cancel")]
+pub async fn cancel(caller: Caller, id: Path<String>, body: Payload) -> Result<Done, Problem> {
+    let Cancel { reason } = request::json(body).await?;
+    Ok(caller.platform.cancel(&caller.actor, request::id(&id, "case")?, &reason).await?.into())
+}
+
+/// Reopens a closed case, or retries from a step that failed. No action that had its effect is repeated.
+#[utoipa::path(tag = "cases", request_body = Reopen, responses((status = 200, body = Done), Problem))]
+#[post("/api/v1/cases/{id}/reopen")]
+pub async fn reopen(caller: Caller, id: Path<String>, body: Payload) -> Result<Done, Problem> {
+    let Reopen { from } = request::json(body).await?;
+    let from = from.map(|step| request::id(&step, "step")).transpose()?;
+    Ok(caller.platform.reopen(&caller.actor, request::id(&id, "case")?, from.as_ref()).await?.into())
+}
+
+/// Passes on the requester's reply, which ends a `wait` for one.
+#[utoipa::path(tag = "cases", request_body = Message, responses((status = 200, body = Done), Problem))]
+#[post("/api/v1/cases/{id}/messages")]
+pub async fn add_message(caller: Caller, id: Path<String>, body: Payload) -> Result<Done, Problem> {
+    let Message { text } = request::json(body).await?;
+    Ok(caller.platform.add_message(&caller.actor, request::id(&id, "case")?, &text).await?.into())
 }
 
 impl From<CaseRow> for CaseSummary {
-    fn from(CaseRow { id, character, status, title, opened_at, .. }: CaseRow) -> Self {
-        Self {
-            id: id.to_string(),
-            character,
-            state: status.as_str(),
-            title,
-            opened_at: opened_at.to_string(),
-        }
+    fn from(CaseRow { id, character, status, outcome, title, opened_at, due_at, .. }: CaseRow) -> Self {
+        let (opened_at, due_at) = (opened_at.to_string(), due_at.map(|time| time.to_string()));
+        Self { id: id.to_string(), character, state: status.as_str(), outcome, title, opened_at, due_at }
     }
 }
 
 impl From<CaseView> for Case {
     fn from(case: CaseView) -> Self {
-        let CaseView { id, character, status, title, opened_at, .. } = case;
+        let CaseView {
+            id,
+            character,
+            character_name,
+            status,
+            outcome,
+            title,
+            opened_by,
+            opened_at,
+            due_at,
+            readable,
+            ..
+        } = case;
         Self {
-            summary: CaseSummary {
-                id: id.to_string(),
+            summary: CaseRow {
+                id,
                 character,
-                state: status.as_str(),
+                character_name,
+                status,
+                outcome,
                 title,
-                opened_at: opened_at.to_string(),
-            },
+                opened_by,
+                opened_at,
+                due_at,
+                readable,
+            }
+            .into(),
             version: case.version,
-            outcome: case.outcome,
             input: case.input,
             files: case.files,
             steps: case.steps.into_iter().map(Step::from).collect(),

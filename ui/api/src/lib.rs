@@ -1,8 +1,12 @@
 //! The JSON API under `/api/v1`. It only translates: every rule is in the platform.
 
+mod admin;
 mod approvals;
 mod cases;
+mod handover;
 mod problem;
+mod records;
+mod reply;
 mod request;
 mod tasks;
 
@@ -39,12 +43,38 @@ routes![
     cases::get_history,
     cases::get_file,
     cases::do_by_hand,
+    cases::cancel,
+    cases::reopen,
+    cases::add_message,
     approvals::list_approvals,
     approvals::get_approval,
     approvals::decide,
+    approvals::edit,
+    approvals::approve_many,
     tasks::list_tasks,
     tasks::get_task,
     tasks::complete_task,
+    handover::claim,
+    handover::assign,
+    handover::delegate,
+    handover::list_delegations,
+    handover::end_delegation,
+    handover::list_notices,
+    records::list_records,
+    records::get_record,
+    records::save_record,
+    records::delete_record,
+    admin::change,
+    admin::list_requests,
+    admin::decide_request,
+    admin::list_people,
+    admin::list_characters,
+    admin::get_settings,
+    admin::change_settings,
+    admin::settings_history,
+    admin::roll_back_settings,
+    admin::list_stops,
+    admin::list_alarms,
 ];
 
 pub fn openapi() -> utoipa::openapi::OpenApi {

@@ -60,14 +60,6 @@ impl FromRequest for Caller {
 }
 
 impl ListQuery {
-    pub fn of(request: &HttpRequest) -> Result<Self, Problem> {
-        let fields = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(
-            request.query_string().as_bytes(),
-        ));
-        serde_path_to_error::deserialize(fields)
-            .map_err(|error| misshapen("", &error.path().to_string(), error.inner()))
-    }
-
     pub fn page(&self) -> PageRequest {
         PageRequest { limit: self.limit, cursor: self.cursor.clone() }
     }
@@ -83,6 +75,13 @@ impl ListQuery {
         }
         Ok(InboxFilter { character: self.character.clone(), mine: self.mine.unwrap_or(false) })
     }
+}
+
+pub fn query<T: DeserializeOwned>(request: &HttpRequest) -> Result<T, Problem> {
+    let fields =
+        serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(request.query_string().as_bytes()));
+    serde_path_to_error::deserialize(fields)
+        .map_err(|error| misshapen("", &error.path().to_string(), error.inner()))
 }
 
 /// A malformed id names nothing, like an unknown one.

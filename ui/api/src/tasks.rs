@@ -1,18 +1,18 @@
 use std::sync::Arc;
 
 use actix_web::{
-    HttpRequest, HttpResponse, get, post,
+    HttpRequest, get, post,
     web::{Json, Path, Payload},
 };
 use countersign_platform::{Error, Resolution, TaskRow};
 use countersign_types::Schema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
     Problem,
-    cases::Items,
+    reply::{Done, Items},
     request::{self, Caller, ListQuery},
 };
 
@@ -24,6 +24,7 @@ pub struct Task {
     kind: &'static str,
     reason: String,
     opened_at: String,
+    assignee: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -49,7 +50,7 @@ pub struct Completion {
     /// Fills in the task's form. For a task without one, `{"resolution": ...}`.
     #[schema(value_type = Option<Object>)]
     values: Option<Value>,
-    /// `release`, `by_hand`, `retry`, `happened`, `send_again` or `give_up`.
+    /// `release`, `by_hand`, `retry`, `happened`, `send_again`, `review` or `give_up`.
     #[schema(value_type = Option<String>)]
     resolution: Option<Resolution>,
 }
@@ -58,7 +59,7 @@ pub struct Completion {
 #[utoipa::path(tag = "tasks", params(ListQuery), responses((status = 200, body = Items<Task>), Problem))]
 #[get("/api/v1/tasks")]
 pub async fn list_tasks(caller: Caller, http: HttpRequest) -> Result<Json<Items<Task>>, Problem> {
-    let query = ListQuery::of(&http)?;
+    let query: ListQuery = request::query(&http)?;
     Ok(Json(caller.platform.tasks(&caller.actor, &query.inbox("open")?, &query.page()).await?.into()))
 }
 
@@ -73,9 +74,9 @@ pub async fn get_task(caller: Caller, id: Path<String>) -> Result<Json<TaskDetai
 }
 
 /// Completes a task. Answers 422 if the values fail its schema or its checks.
-#[utoipa::path(tag = "tasks", request_body = Completion, responses((status = 200, body = Object), Problem))]
+#[utoipa::path(tag = "tasks", request_body = Completion, responses((status = 200, body = Done), Problem))]
 #[post("/api/v1/tasks/{id}/complete")]
-pub async fn complete_task(caller: Caller, id: Path<String>, body: Payload) -> Result<HttpResponse, Problem> {
+pub async fn complete_task(caller: Caller, id: Path<String>, body: Payload) -> Result<Done, Problem> {
     let (Caller { platform, actor }, id) = (caller, request::id(&id, "task")?);
     match request::json(body).await? {
         Completion { values: Some(values), resolution: None } => {
@@ -86,17 +87,18 @@ pub async fn complete_task(caller: Caller, id: Path<String>, body: Payload) -> R
         }
         _ => return Err(Error::invalid("values", "or `resolution` is required, and not both").into()),
     }
-    Ok(HttpResponse::Ok().json(json!({})))
+    Ok(Done {})
 }
 
 impl From<TaskRow> for Task {
-    fn from(TaskRow { id, kind, reason, opened_at, .. }: TaskRow) -> Self {
+    fn from(TaskRow { id, kind, reason, opened_at, assignee, .. }: TaskRow) -> Self {
         Self {
             id: id.to_string(),
             case_id: id.case.to_string(),
             kind: kind.as_str(),
             reason,
             opened_at: opened_at.to_string(),
+            assignee,
         }
     }
 }

@@ -2,7 +2,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use clap::{Parser, Subcommand, builder::TypedValueParser};
 use countersign_ledger::PublicKey;
-use countersign_platform::Scope;
+use countersign_platform::{Scope, Target};
 use url::Url;
 
 /// Approval-gated case processing: code decides, AI proposes, people approve.
@@ -43,6 +43,17 @@ pub enum Command {
     /// Export and verify the ledger
     #[command(subcommand)]
     Ledger(LedgerCommand),
+    /// Hold approved actions, on every node, until `resume`
+    Stop {
+        /// all, character:SLUG or connector:NAME
+        #[arg(default_value = "all")]
+        target: Target,
+    },
+    /// Let the actions that `stop` held go out
+    Resume {
+        #[arg(default_value = "all")]
+        target: Target,
+    },
     /// After an alarm: delete forged people, tokens and settings, and vouch for the rest as they stand
     Reseal,
 }
@@ -76,6 +87,18 @@ pub enum UserCommand {
     },
     /// Print a one-time sign-in link
     Link { email: String },
+    /// Take a person out of groups
+    Leave {
+        email: String,
+        #[arg(long = "group", value_name = "GROUP", required = true, num_args = 1.., value_delimiter = ',')]
+        groups: Vec<String>,
+    },
+    /// End a person's sessions, tokens, delegations and unspent votes, and keep them out
+    Suspend { email: String },
+    /// Let a suspended person sign in again
+    Reinstate { email: String },
+    /// End the same as `suspend`, clear the password, and print a new sign-in link
+    Reset { email: String },
     /// List everyone, with their groups
     List,
 }
@@ -114,9 +137,19 @@ pub struct ToolOptions {
 #[derive(Subcommand)]
 pub enum SettingsCommand {
     /// Print the settings in force, as JSON
-    Show { character: String },
+    Show {
+        character: String,
+        /// Autonomy, groups and reminders, instead of the package's own settings
+        #[arg(long)]
+        oversight: bool,
+    },
     /// Replace the settings that a JSON file names. Running servers follow at once
-    Set { character: String, file: PathBuf },
+    Set {
+        character: String,
+        file: PathBuf,
+        #[arg(long)]
+        oversight: bool,
+    },
 }
 
 #[derive(Subcommand)]

@@ -14,8 +14,17 @@ use url::Url;
 
 use crate::args::ServeOptions;
 
-const KEYS: [&str; 8] =
-    ["listen", "public_url", "database_url", "packages", "characters", "embedded", "models", "connectors"];
+const KEYS: [&str; 9] = [
+    "listen",
+    "public_url",
+    "database_url",
+    "packages",
+    "characters",
+    "embedded",
+    "models",
+    "connectors",
+    "limits",
+];
 const LISTS: [&str; 2] = ["packages", "characters"];
 
 #[derive(Deserialize)]
@@ -34,6 +43,8 @@ pub struct Config {
     pub embedded: Embedded,
     pub models: BTreeMap<String, countersign_openai_compatible::Config>,
     pub connectors: Connectors,
+    /// By connector.
+    pub limits: BTreeMap<String, countersign_platform::Limits>,
 }
 
 /// The model that is used when `models.default` is absent.
@@ -64,6 +75,7 @@ impl Default for Config {
             embedded: Embedded::default(),
             models: BTreeMap::new(),
             connectors: Connectors::default(),
+            limits: BTreeMap::new(),
         }
     }
 }

@@ -8,6 +8,7 @@ use countersign_files::Files;
 use countersign_injection_scan::InjectionScan;
 use countersign_openai_compatible::OpenAiCompatible;
 use countersign_packages::{read_dir, read_embedded};
+use countersign_pii_redact::PiiRedact;
 use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
 use countersign_webhook::Webhook;
 use include_dir::{Dir, include_dir};
@@ -46,7 +47,7 @@ pub fn serving_blocks(config: &mut Config) -> Result<Blocks> {
 
 fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result<Blocks> {
     let scan = Arc::new(InjectionScan::new()?);
-    let tools: Vec<Arc<dyn Tool>> = vec![scan.clone()];
+    let tools: Vec<Arc<dyn Tool>> = vec![scan.clone(), Arc::new(PiiRedact::new()?)];
     Ok(Blocks {
         tools,
         connectors: vec![
@@ -91,6 +92,11 @@ fn embedded_model(config: &Config) -> Result<Option<Arc<dyn Model>>> {
 }
 
 pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {
+    let is_connector =
+        |name: &String| blocks.connectors.iter().any(|connector| connector.manifest().name == *name);
+    if let Some(unknown) = config.limits.keys().find(|name| !is_connector(name)) {
+        anyhow::bail!("[limits.{unknown}] names no connector");
+    }
     let mut private = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
@@ -98,8 +104,13 @@ pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {
         .recursive(true)
         .create(&config.data)
         .with_context(|| format!("cannot create {}", config.data.display()))?;
-    let setup =
-        Setup { data: config.data.clone(), database: config.database()?, blocks, clock: Clock::default() };
+    let setup = Setup {
+        data: config.data.clone(),
+        database: config.database()?,
+        blocks,
+        limits: config.limits.clone(),
+        clock: Clock::default(),
+    };
     Ok(Operator::open(setup).await?)
 }
 

@@ -1,16 +1,19 @@
+use std::collections::BTreeSet;
+
 use countersign_blocks::{Risk, Route};
-use countersign_engine::StepKey;
-use countersign_packages::OperationRef;
+use countersign_engine::{Review, StepKey};
+use countersign_packages::{Autonomy, OperationRef};
 use countersign_types::{Digest, Id, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Verdict;
+use super::{Verdict, panel::approvals_needed};
 use crate::{
     Error, Result,
     cases::{CaseState, Serial},
     identity::Via,
     inbox::{Kind, Listing},
+    waiting::Waiting,
 };
 
 /// One effect that a case wants to have on the outside world.
@@ -23,9 +26,21 @@ pub struct Action {
     pub revision: u32,
     /// Of the [`Proposal`]. A decision binds to it.
     pub digest: Digest,
-    pub proposed_at: Timestamp,
+    /// The proposal before anyone edited it, if anyone did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unedited: Option<Digest>,
+    pub waiting: Waiting,
+    /// Who typed a value that fed it, beside the makers of the whole case.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) makers: BTreeSet<Id>,
     /// On this revision.
     pub(super) votes: Vec<Vote>,
+    /// The mode under which it needs no approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) waiver: Option<Autonomy>,
+    /// The service's answer, if it came after the step had stopped waiting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unused_output: Option<Digest>,
     /// Whether an attempt ended without a clear answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub maybe_sent: bool,
@@ -49,6 +64,8 @@ pub enum ActionState {
     /// It certainly did not happen.
     Failed,
     Rejected,
+    ChangesRequested,
+    Expired,
     Withdrawn,
 }
 
@@ -56,17 +73,27 @@ pub enum ActionState {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
     pub action: String,
+    /// The same for every attempt at one payload.
+    pub key: String,
     pub revision: u32,
     pub operation: OperationRef,
     pub block_version: String,
     pub route: Route,
     /// Files are in it by their hashes.
     pub payload: Value,
+    /// The rules that raised its risk.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub why: Vec<String>,
+    /// Its row in a reviewed list, if the package allows one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Vote {
     pub person: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing_in_for: Option<Id>,
     pub via: Via,
     pub verdict: Verdict,
     pub digest: Digest,
@@ -75,17 +102,20 @@ pub(super) struct Vote {
     pub comment: Option<Digest>,
 }
 
+impl Vote {
+    /// A delegate's vote uses up both of them.
+    pub fn people(&self) -> impl Iterator<Item = Id> + use<> {
+        [self.person].into_iter().chain(self.standing_in_for)
+    }
+}
+
 impl Action {
-    pub fn listing(&self) -> Option<Listing> {
+    pub fn listing(&self, state: &CaseState) -> Option<Listing> {
         (self.state == ActionState::Pending).then(|| Listing {
-            kind: Kind::Approval,
-            step: self.step.clone(),
-            grade: self.risk.as_str(),
-            content: self.digest,
-            assignee: None,
-            barred: self.votes.iter().map(|vote| vote.person).collect(),
-            created_at: self.proposed_at,
-            due_at: self.proposed_at,
+            operation: self.operation.to_string(),
+            needed: approvals_needed(self.risk).saturating_sub(self.votes.len()),
+            barred: self.barred(state),
+            ..Listing::new(Kind::Approval, &self.step, self.risk.as_str(), self.digest, &self.waiting)
         })
     }
 }
@@ -110,6 +140,8 @@ impl ActionState {
             Self::Unknown => "unknown",
             Self::Failed => "failed",
             Self::Rejected => "rejected",
+            Self::ChangesRequested => "changes_requested",
+            Self::Expired => "expired",
             Self::Withdrawn => "withdrawn",
         }
     }

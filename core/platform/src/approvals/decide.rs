@@ -1,6 +1,8 @@
 //! The one function through which people decide, whatever the channel.
 
-use countersign_engine::Ending;
+use countersign_blocks::Risk;
+use countersign_engine::{Ending, StepKey};
+use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -13,12 +15,28 @@ use crate::{
 };
 
 const MOST_COMMENT_CHARACTERS: usize = 10_000;
+const MOST_REWORKS: usize = 3;
+const MOST_AT_ONCE: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Approve,
     Reject,
+    /// The steps that made the proposal run again, with the comment.
+    RequestChanges,
+}
+
+/// How much of the proposal the person had before them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Manner {
+    #[default]
+    Alone,
+    /// One row of many. Up to `medium`.
+    Batch,
+    /// A row with its subject, reason and evidence, ticked by itself. Up to `high`, if the package allows it.
+    ReviewedList,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +45,7 @@ pub struct Decision {
     /// Of the proposal that the person saw.
     pub digest: String,
     pub comment: Option<String>,
+    pub manner: Manner,
 }
 
 impl Platform {
@@ -46,7 +65,25 @@ impl Platform {
         decided.await?.ok_or_else(changed_since_seen)
     }
 
-    pub(super) fn may_decide(
+    /// Approves each item that still has the digest shown. Each stands or falls by itself.
+    pub async fn approve_many(
+        &self,
+        actor: &Actor,
+        items: &[(ItemId, String)],
+        reviewed: bool,
+    ) -> Result<Vec<Result<ActionState>>> {
+        if items.len() > MOST_AT_ONCE {
+            return Err(Error::invalid("items", format!("must be at most {MOST_AT_ONCE}")));
+        }
+        let manner = if reviewed { Manner::ReviewedList } else { Manner::Batch };
+        let approve = async |(id, digest): (ItemId, String)| {
+            self.decide(actor, id, &Decision { verdict: Verdict::Approve, digest, comment: None, manner })
+                .await
+        };
+        Ok(stream::iter(items.to_vec()).map(approve).buffered(32).collect().await)
+    }
+
+    pub(crate) fn may_decide(
         &self,
         actor: &Actor,
         state: &CaseState,
@@ -54,7 +91,7 @@ impl Platform {
     ) -> Result<Authorized<Decide>> {
         self.policy.may_read(actor, state.facts())?;
         let action = state.action(serial)?;
-        self.policy.may_decide(actor, state.facts(), &action.operation, action.risk)
+        self.policy.may_decide(actor, state.facts(), &action.operation, action.risk, self.now())
     }
 }
 
@@ -67,37 +104,112 @@ impl Draft<'_> {
         serial: Serial,
         decision: &Decision,
     ) -> Result<Option<ActionState>> {
-        self.directory.require_intact()?;
-        let action = self.state.action(serial)?;
-        require_pending(action)?;
-        if action.digest.to_string() != decision.digest {
-            return Err(changed_since_seen());
-        }
+        let action = self.open_to(actor, serial, &decision.digest)?;
         let (digest, step, verdict) = (action.digest, action.step.clone(), decision.verdict);
-        if verdict == Verdict::Approve && self.reroute(serial, &self.read::<Proposal>(digest)?)? == Ok(true) {
-            return Ok(None);
+        let seat = self.panel(action).seat(actor.into(), verdict)?;
+        let comment = decision.comment.as_deref().map(str::trim).filter(|comment| !comment.is_empty());
+        match verdict {
+            Verdict::Approve => {
+                let proposal = self.read(digest)?;
+                check_manner(decision.manner, action.risk, &proposal)?;
+                if let Some(why) = self.outdated(action, &proposal)? {
+                    return self.ask_again(serial, why).map(|()| None);
+                }
+            }
+            Verdict::RequestChanges => self.check_rework(&step, comment)?,
+            Verdict::Reject => {}
         }
 
-        let comment = decision.comment.as_deref().map(str::trim).filter(|comment| !comment.is_empty());
         let comment = comment.map(|comment| self.put_text(comment));
-        let via = match actor.via() {
-            Via::Web { .. } => "web".to_owned(),
-            Via::Token { id, .. } => format!("token:{id}"),
-        };
-        let facts = json!({ "action": serial, "decision": verdict, "digest": digest, "via": via });
+        let mut facts =
+            json!({ "action": serial, "decision": verdict, "digest": digest, "via": channel(actor.via()) });
+        let marks = [
+            seat.standing_in_for.map(|person| ("standing_in_for", json!(person))),
+            seat.as_maker.then(|| ("by_maker", json!(true))),
+            (decision.manner != Manner::Alone).then(|| ("manner", json!(decision.manner))),
+        ];
+        facts.as_object_mut().into_iter().for_each(|facts| {
+            facts.extend(marks.iter().flatten().map(|(name, mark)| ((*name).to_owned(), mark.clone())))
+        });
         self.log_act("action.decided", facts, comment);
-        let vote =
-            Vote { person: actor.id(), via: actor.via().clone(), verdict, digest, at: self.now, comment };
+        let vote = Vote {
+            person: actor.id(),
+            standing_in_for: seat.standing_in_for,
+            via: actor.via().clone(),
+            verdict,
+            digest,
+            at: self.now,
+            comment,
+        };
         let action = self.state.action_mut(serial)?;
         action.votes.push(vote);
+        action.waiting.assignee = None;
+
         match verdict {
-            Verdict::Approve => self.send_when_possible(serial)?,
             Verdict::Reject => {
                 action.state = ActionState::Rejected;
                 self.end_step(step, Ending::Rejected)?;
             }
+            Verdict::RequestChanges => {
+                (action.state, action.abandoned) = (ActionState::ChangesRequested, true);
+                self.rework(step, comment)?;
+            }
+            Verdict::Approve
+                if self
+                    .state
+                    .action(serial)
+                    .is_ok_and(|action| self.panel(action).is_satisfied_by(action)) =>
+            {
+                self.send_when_possible(serial)?;
+            }
+            Verdict::Approve => self.check_staffing(serial)?,
         }
         Ok(Some(self.state.action(serial)?.state))
+    }
+
+    /// The action, if it waits for this person and is still what they saw.
+    pub(super) fn open_to(&self, actor: &Actor, serial: Serial, seen: &str) -> Result<&Action> {
+        self.directory.require_intact()?;
+        let action = self.state.action(serial)?;
+        require_pending(action)?;
+        if action.digest.to_string() != seen {
+            return Err(changed_since_seen());
+        }
+        action.waiting.require_turn_of(actor.id(), self.directory)?;
+        Ok(action)
+    }
+
+    fn check_rework(&self, step: &StepKey, comment: Option<&str>) -> Result<()> {
+        comment.ok_or_else(|| Error::invalid("comment", "must say what to change"))?;
+        if self.state.reworks_left(step) == 0 {
+            return Err(Error::Stale(format!(
+                "Changes were already requested {MOST_REWORKS} times. Edit it, or reject it."
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl CaseState {
+    pub(super) fn reworks_left(&self, step: &StepKey) -> usize {
+        let reworks = self
+            .actions
+            .values()
+            .filter(|action| action.step == *step && action.state == ActionState::ChangesRequested);
+        MOST_REWORKS.saturating_sub(reworks.count())
+    }
+}
+
+pub(super) fn check_manner(manner: Manner, risk: Risk, proposal: &Proposal) -> Result<()> {
+    let highest = match manner {
+        Manner::Alone => Risk::Critical,
+        Manner::ReviewedList if proposal.review.is_some() => Risk::High,
+        Manner::ReviewedList | Manner::Batch => Risk::Medium,
+    };
+    if risk <= highest {
+        Ok(())
+    } else {
+        Err(Error::Forbidden(format!("Its risk is {risk}, so it must be approved by itself.")))
     }
 }
 
@@ -105,10 +217,21 @@ pub(super) fn require_pending(action: &Action) -> Result<()> {
     let why = match action.state {
         ActionState::Pending => return Ok(()),
         ActionState::Rejected => "This was already rejected.",
+        ActionState::ChangesRequested => "Changes were requested, so a new proposal replaces this one.",
+        ActionState::Expired => "This expired before anyone decided it.",
         ActionState::Withdrawn => "This was withdrawn, and needs no decision.",
+        _ if action.waiver.is_some() => "This needed no approval.",
         _ => "This was already approved.",
     };
     Err(Error::Stale(why.to_owned()))
+}
+
+/// As the ledger names it.
+pub(super) fn channel(via: &Via) -> String {
+    match via {
+        Via::Web { .. } => "web".to_owned(),
+        Via::Token { id, .. } => format!("token:{id}"),
+    }
 }
 
 fn changed_since_seen() -> Error {

@@ -2,11 +2,18 @@
 
 mod action;
 mod decide;
+mod delegation;
+mod edit;
+mod panel;
 mod permit;
 mod propose;
+mod risk;
+mod unstaffed;
 mod view;
 
 pub use action::{Action, ActionState, Proposal};
-pub use decide::{Decision, Verdict};
+pub use decide::{Decision, Manner, Verdict};
+pub use delegation::{Delegation, DelegationView, NewDelegation};
+pub use panel::Barred;
 pub use permit::{Clearance, Permit};
 pub use view::{ActionView, ApprovalRow, ApprovalView, VoteView};

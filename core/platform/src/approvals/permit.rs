@@ -1,10 +1,9 @@
 //! The last checks before acting.
 
-use super::{Action, ActionState, Proposal, Verdict};
+use super::{Action, ActionState, Proposal};
 use crate::{
     Result,
     cases::{Draft, Serial},
-    policy::Principal,
 };
 
 /// Leave to make one attempt at exactly this proposal. It cannot be cloned, and comes only from
@@ -34,40 +33,33 @@ impl Draft<'_> {
         if let Err(broken) = self.directory.require_intact() {
             return Ok(Clearance::Held(broken.to_string()));
         }
+        if let Some(target) = self.directory.stop_on(&self.state.slug, &action.operation.block) {
+            return Ok(Clearance::Held(format!(
+                "An admin has switched sending off ({target}). It goes out once that is resumed."
+            )));
+        }
         let proposal: Proposal = self.read(action.digest)?;
-        let (maybe_sent, approved) = (action.maybe_sent, self.approvals_that_stand(action) >= 1);
-        let same_route = self.platform.gateway.route(&proposal.operation, &proposal.payload)
-            == Ok((proposal.block_version.clone(), proposal.route.clone()));
-
-        if approved && same_route {
-            return Ok(Clearance::Cleared(Box::new(Permit(proposal))));
-        } else if maybe_sent {
-            self.outcome_unknown(serial, "Its approval lapsed before it could be tried again.")?;
-        } else if !approved {
-            self.revise(
-                serial,
-                proposal,
-                "Someone who approved this may no longer do so, so it needs a new approval.",
-            )?;
-        } else if let Err(reason) = self.reroute(serial, &proposal)? {
-            self.action_failed(serial, reason)?;
+        match (self.lapse(action, &proposal)?, self.route(&proposal.operation, &proposal.payload)) {
+            (None, Ok(_)) => return Ok(Clearance::Cleared(Box::new(Permit(proposal)))),
+            _ if action.maybe_sent => {
+                self.outcome_unknown(serial, "Its approval lapsed before it could be tried again.")?
+            }
+            (Some(why), _) => self.ask_again(serial, why)?,
+            (None, Err(reason)) => self.action_failed(serial, reason)?,
         }
         Ok(Clearance::Lapsed)
     }
 
-    /// Votes for this very proposal, from people who could still give them today.
-    fn approvals_that_stand(&self, action: &Action) -> usize {
-        let directory = self.directory;
-        let stands = |person, via| {
-            directory.standing(person, via).is_some_and(|person| {
-                let who = Principal { directory, person, via };
-                self.platform.policy.could_decide(who, self.state.facts(), &action.operation, action.risk)
-            })
-        };
-        let approvals = action
-            .votes
-            .iter()
-            .filter(|vote| vote.verdict == Verdict::Approve && vote.digest == action.digest);
-        approvals.filter(|vote| stands(vote.person, &vote.via)).count()
+    /// Why what allowed the action no longer does, if that is so.
+    fn lapse(&self, action: &Action, proposal: &Proposal) -> Result<Option<&'static str>> {
+        Ok(if action.waiting.has_expired(self.now) {
+            Some("Its approval expired before it could be sent, so it needs a new one.")
+        } else if action.waiver.is_some() && self.waiver(&action.step, action.risk).is_none() {
+            Some("This character may no longer do this by itself, so it needs an approval.")
+        } else if action.waiver.is_none() && !self.panel(action).is_satisfied_by(action) {
+            Some("Someone who approved this may no longer do so, so it needs a new approval.")
+        } else {
+            self.outdated(action, proposal)?
+        })
     }
 }

@@ -1,85 +1,203 @@
 //! How an action comes to wait for people, and stops waiting without their decision.
 
-use countersign_engine::StepKey;
-use countersign_packages::ActionSpec;
+use std::collections::BTreeSet;
+
+use countersign_blocks::Route;
+use countersign_engine::{Assessment, Ending, StepKey};
+use countersign_packages::{ActionSpec, OperationRef};
+use countersign_types::{Id, Timestamp};
 use serde_json::{Value, json};
 
 use super::{Action, ActionState, Proposal};
 use crate::{
     Result, TaskKind,
     cases::{Draft, Serial},
+    records,
+    settings::hours,
 };
 
+pub(super) const MAY_HAPPEN_TWICE: &str =
+    "An earlier attempt may have arrived. If it did, approving this makes it happen twice.";
+
 impl Draft<'_> {
-    pub fn propose(&mut self, step: StepKey, spec: &ActionSpec, payload: Value) -> Result<()> {
+    /// Returns the step's ending if an earlier run of it already had its effect.
+    pub fn propose(
+        &mut self,
+        step: StepKey,
+        spec: &ActionSpec,
+        payload: Value,
+        timeout: Option<Timestamp>,
+    ) -> Result<Option<Ending>> {
+        let earlier = self.state.actions.values().rev().find(|action| action.step == step);
+        if let Some(output) = earlier.and_then(|action| action.unused_output) {
+            return Ok(Some(Ending::Succeeded(self.read(output)?)));
+        }
+        let (first_run, maybe_twice) = (earlier.is_none(), earlier.is_some_and(|action| action.maybe_sent));
         let operation = spec.operation.clone();
-        let routed = self
-            .check_payload(&operation, &payload)?
-            .and_then(|()| self.platform.gateway.route(&operation, &payload));
-        let (block_version, route) = match routed {
-            Ok(routed) => routed,
-            Err(reason) => {
-                self.open_task(step, TaskKind::Failed, reason, None);
-                return Ok(());
-            }
-        };
+        let (block_version, route) =
+            match self.check_payload(&operation, &payload)?.and_then(|()| self.route(&operation, &payload)) {
+                Ok(routed) => routed,
+                Err(reason) => {
+                    self.open_task(step, TaskKind::Failed, reason, None);
+                    return Ok(None);
+                }
+            };
+
         let serial = self.state.next_serial();
         let id = self.state.item(serial).to_string();
-        let proposal =
-            Proposal { action: id, revision: 1, operation: operation.clone(), block_version, route, payload };
+        let proposal = Proposal {
+            key: id.clone(),
+            action: id,
+            revision: 1,
+            operation: operation.clone(),
+            block_version,
+            route,
+            payload,
+            why: Vec::new(),
+            review: None,
+        };
+        let (risk, proposal) = self.appraise(&step, proposal)?;
         let digest = self.contents.put(serde_json::to_value(proposal)?);
         let facts =
-            json!({ "action": serial, "step": step, "operation": operation.to_string(), "risk": spec.risk });
+            json!({ "action": serial, "step": step, "operation": operation.to_string(), "risk": risk });
         self.log("action.proposed", facts, [digest]);
+        // Once people have had a say about a step, it never again runs without them.
+        let waiver = self.waiver(&step, risk).filter(|_| first_run);
+        let note =
+            if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
         let action = Action {
-            step,
             operation,
-            risk: spec.risk,
+            risk,
             state: ActionState::Pending,
             revision: 1,
             digest,
-            proposed_at: self.now,
+            unedited: None,
+            waiting: self.start_waiting(self.expiry().into_iter().chain(timeout).min()),
+            makers: self.makers_behind(&step),
             votes: Vec::new(),
+            waiver,
             maybe_sent: false,
             abandoned: false,
-            note: None,
+            unused_output: None,
+            note: note.map(|note| self.put_text(note)),
+            step,
         };
         self.state.actions.insert(serial, action);
-        Ok(())
+        match waiver {
+            Some(mode) => {
+                self.log("action.waived", json!({ "action": serial, "autonomy": mode }), []);
+                self.send_when_possible(serial)?;
+            }
+            None => self.check_staffing(serial)?,
+        }
+        Ok(None)
     }
 
     /// Asks for approval afresh, under a new digest, so that no earlier vote or open page counts.
-    pub fn revise(&mut self, serial: Serial, proposal: Proposal, why: &str) -> Result<()> {
-        let revision = self.state.action(serial)?.revision + 1;
-        let digest = self.contents.put(serde_json::to_value(Proposal { revision, ..proposal })?);
+    pub(super) fn replace_proposal(
+        &mut self,
+        serial: Serial,
+        proposal: Proposal,
+        at_least: countersign_blocks::Risk,
+    ) -> Result<()> {
+        let old = self.state.action(serial)?.clone();
+        let (risk, proposal) =
+            self.appraise(&old.step, Proposal { revision: old.revision + 1, ..proposal })?;
+        let digest = self.contents.put(serde_json::to_value(proposal)?);
+        let waiting = match old.state {
+            ActionState::Pending => old.waiting.clone(),
+            _ => self.start_waiting(old.waiting.expires_at.filter(|&end| end > self.now).or(self.expiry())),
+        };
+        let (state, revision, risk) = (ActionState::Pending, old.revision + 1, risk.max(at_least));
+        *self.state.action_mut(serial)? =
+            Action { state, revision, digest, risk, waiting, votes: Vec::new(), waiver: None, ..old };
+        self.drop_jobs_of(serial);
+        self.check_staffing(serial)
+    }
+
+    /// Puts the same payload before people again, and tells them why.
+    pub fn ask_again(&mut self, serial: Serial, why: &str) -> Result<()> {
+        let Action { digest, risk, .. } = *self.state.action(serial)?;
+        let proposal: Proposal = self.read(digest)?;
+        let routed = self.route(&proposal.operation, &proposal.payload);
+        let (block_version, route) =
+            routed.unwrap_or_else(|_| (proposal.block_version.clone(), proposal.route.clone()));
+        self.replace_proposal(serial, Proposal { block_version, route, ..proposal }, risk)?;
         let note = Some(self.put_text(why));
         let action = self.state.action_mut(serial)?;
-        *action = Action {
-            state: ActionState::Pending,
-            revision,
-            digest,
-            votes: Vec::new(),
-            note,
-            ..action.clone()
-        };
-        self.drop_jobs_of(serial);
-        self.log("action.revised", json!({ "action": serial, "revision": revision }), [digest]);
+        action.note = note;
+        let (facts, digest) =
+            (json!({ "action": serial, "revision": action.revision, "risk": action.risk }), action.digest);
+        self.log("action.revised", facts, [digest]);
         Ok(())
     }
 
-    /// Revises the action if another provider, account or block version would now carry it out.
-    /// The inner error says why nobody can.
-    pub(super) fn reroute(&mut self, serial: Serial, proposal: &Proposal) -> Result<Result<bool, String>> {
-        let (block_version, route) = match self.platform.gateway.route(&proposal.operation, &proposal.payload)
-        {
-            Ok(routed) => routed,
-            Err(reason) => return Ok(Err(reason)),
+    pub fn send_again(&mut self, serial: Serial) -> Result<()> {
+        self.state.action_mut(serial)?.maybe_sent = false;
+        self.ask_again(serial, MAY_HAPPEN_TWICE)
+    }
+
+    /// Says what has changed since the proposal was made, if it is something that approvers relied on.
+    pub(super) fn outdated(&self, action: &Action, proposal: &Proposal) -> Result<Option<&'static str>> {
+        let rerouted =
+            |(version, route): (String, Route)| version != proposal.block_version || route != proposal.route;
+        Ok(if self.route(&proposal.operation, &proposal.payload).is_ok_and(rerouted) {
+            Some(
+                "The service, account or block version that would carry this out has changed, so it needs a new approval.",
+            )
+        } else if self.assess(&action.step, &proposal.payload)?.risk > action.risk {
+            Some("Today's settings or package give this a higher risk, so it needs a new approval.")
+        } else {
+            None
+        })
+    }
+
+    /// The block's version and who would carry the operation out, or why nobody can.
+    pub(super) fn route(&self, name: &OperationRef, payload: &Value) -> Result<(String, Route), String> {
+        let manifest = self.platform.packages.environment.catalog.get(&name.block);
+        let version = manifest.map(|manifest| manifest.version.to_string()).unwrap_or_default();
+        let route = if name.block == records::BLOCK {
+            records::route(&self.package, payload)
+        } else {
+            self.platform.gateway.route(name, payload)
         };
-        if block_version == proposal.block_version && route == proposal.route {
-            return Ok(Ok(false));
-        }
-        let why = "The service, account or block version that would carry this out has changed, so it needs a new approval.";
-        self.revise(serial, Proposal { block_version, route, ..proposal.clone() }, why).map(|()| Ok(true))
+        Ok((version, route?))
+    }
+
+    /// Fills in what follows from the payload.
+    fn appraise(&self, step: &StepKey, proposal: Proposal) -> Result<(countersign_blocks::Risk, Proposal)> {
+        let Assessment { risk, reasons } = self.assess(step, &proposal.payload)?;
+        let known = self.known(self.settings())?;
+        let review = self.specs(self.directory, step).first().and_then(|spec| {
+            countersign_engine::review(
+                spec,
+                self.workflow(),
+                &self.state.run,
+                &self.contents,
+                &known.facts(),
+                step,
+                &proposal.payload,
+            )
+        });
+        Ok((risk, Proposal { why: reasons, review, ..proposal }))
+    }
+
+    /// Whoever typed a value that flows into the step, in a task or in an edit.
+    fn makers_behind(&self, step: &StepKey) -> BTreeSet<Id> {
+        let feeders =
+            BTreeSet::from_iter(countersign_engine::feeders(self.workflow(), &self.state.run, step));
+        let typists = self
+            .state
+            .tasks
+            .values()
+            .filter(|task| feeders.contains(&task.step))
+            .filter_map(|task| task.answered_by());
+        let earlier = self.state.actions.values().filter(|action| feeders.contains(&action.step));
+        typists.chain(earlier.flat_map(|action| action.makers.iter().copied())).collect()
+    }
+
+    fn expiry(&self) -> Option<Timestamp> {
+        Some(self.now + hours(self.today()?.oversight.expire_after_hours)?)
     }
 
     pub fn withdraw_actions(&mut self, step: &StepKey) -> Result<()> {

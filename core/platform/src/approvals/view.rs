@@ -3,16 +3,20 @@
 use std::collections::BTreeSet;
 
 use countersign_blocks::{Operation, Risk, Route};
-use countersign_engine::StepKey;
-use countersign_packages::{Origin, StepKind};
+use countersign_engine::{Review, StepKey};
+use countersign_packages::{Autonomy, Origin};
 use countersign_types::{Digest, Timestamp};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ActionState, Proposal, Verdict, decide::require_pending};
+use super::{
+    ActionState, Barred, Delegation, Manner, Proposal, Verdict,
+    decide::{check_manner, require_pending},
+    panel::{Panel, approvals_needed},
+};
 use crate::{
-    Actor, CaseView, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
+    Actor, CaseView, Error, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
     cases::{Case, Serial},
     inbox::{Kind, Listed},
     policy::CaseFacts,
@@ -34,6 +38,15 @@ pub struct ActionView {
     pub route: Route,
     pub payload: Value,
     pub proposed_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub assignee: Option<String>,
+    /// The rules that raised its risk.
+    pub why: Vec<String>,
+    pub review: Option<Review>,
+    /// The payload before anyone edited it, if anyone did.
+    pub unedited: Option<Value>,
+    /// The mode under which it needed no approval.
+    pub waiver: Option<Autonomy>,
     pub votes: Vec<VoteView>,
     /// Why it is back for approval, or why it failed.
     pub note: Option<String>,
@@ -43,6 +56,7 @@ pub struct ActionView {
 #[derive(Debug, Clone)]
 pub struct VoteView {
     pub by: String,
+    pub standing_in_for: Option<String>,
     pub verdict: Verdict,
     pub at: Timestamp,
     pub comment: Option<String>,
@@ -61,8 +75,19 @@ pub struct ApprovalView {
     pub model_work: Vec<ModelWork>,
     /// Why approval is needed and who can give it, as a sentence.
     pub needs: String,
-    /// Why the reader cannot decide, if they cannot.
+    /// The steering fields whose values can have come from a model or from outside.
+    pub steered: Vec<String>,
+    /// The names of those who could give the next approval.
+    pub approvers: Vec<String>,
+    /// Why the reader can do nothing with it, if that is so.
     pub cannot_decide: Option<String>,
+    /// Why the reader can reject or edit it but not approve it, if that is so.
+    pub cannot_approve: Option<String>,
+    /// Whether signing in again would let them approve.
+    pub needs_sign_in: bool,
+    /// Whether too few approvers would be left if the reader edited it, and so became a maker.
+    pub edit_leaves_too_few: bool,
+    pub reworks_left: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -79,7 +104,12 @@ pub struct ApprovalRow {
     pub payload: Value,
     pub proposed_at: Timestamp,
     pub due_at: Timestamp,
+    pub assignee: Option<String>,
+    pub review: Option<Review>,
+    /// Whether the reader can approve it.
     pub can_decide: bool,
+    /// Whether [`Platform::approve_many`] takes it, in a batch or, with `review`, in a reviewed list.
+    pub listable: bool,
 }
 
 impl Platform {
@@ -92,9 +122,11 @@ impl Platform {
     ) -> Result<Page<ApprovalRow>> {
         let approves = |case: CaseFacts<'_>| {
             let today = actor.directory().characters.get(case.slug);
-            today.is_some_and(|installed| {
-                actor.person().groups.contains(&installed.package.character.groups.approvers)
-            })
+            let lent = |lent: &Delegation| {
+                lent.to == actor.id() && lent.slug == case.slug && lent.covers(self.now())
+            };
+            today.is_some_and(|installed| actor.person().groups.contains(&installed.oversight.approvers))
+                || actor.directory().delegations.values().any(lent)
         };
         let Page { items, next } = self.listed(actor, Kind::Approval, filter, page, approves).await?;
         let mut items =
@@ -106,40 +138,45 @@ impl Platform {
     pub async fn approval(&self, actor: &Actor, id: ItemId) -> Result<ApprovalView> {
         let case = self.read_case(actor, id.case).await?;
         let action = case.state.action(id.serial)?;
-        let step = case.step(&action.step)?;
-        let mut before = BTreeSet::from_iter(&step.depends_on);
-        for earlier in case.package.workflow.steps().rev() {
-            if before.contains(&earlier.id) {
-                before.extend(&earlier.depends_on);
-            }
-        }
-        let today =
-            actor.directory().characters.get(&case.state.slug).map_or(&case.package, |today| &today.package);
+        let directory = actor.directory();
+        let feeders = countersign_engine::feeders(case.workflow(), &case.state.run, &action.step);
+        let specs = case.specs(directory, &action.step);
+        let panel = || self.panel(directory, &case.state, action, self.now());
+        let refusal = self.check_decidable(actor, &case, id.serial, Verdict::Approve).err();
+        let makers = action.makers.iter().chain(&case.state.makers).copied().chain([actor.id()]).collect();
+        let after_edit = Panel { barred: Barred { voters: BTreeSet::new(), makers }, ..panel() };
         Ok(ApprovalView {
             action: self.view_action(actor, &case, id.serial)?,
             case: self.view_case(actor, &case)?,
             operation: self.operation(&action.operation).cloned(),
-            origins: if let StepKind::Action(spec) = &step.kind {
-                spec.origins.clone()
-            } else {
-                IndexMap::new()
-            },
-            model_work: self.view_model_work(actor, &case, |step| before.contains(&step.id)).await?,
-            needs: format!(
-                "Its risk is {}, so it needs one person from {}.",
-                action.risk, today.character.groups.approvers
-            ),
-            cannot_decide: self.check_decidable(actor, &case, id.serial).err().map(|why| why.to_string()),
+            origins: specs.first().map(|spec| spec.origins.clone()).unwrap_or_default(),
+            steered: BTreeSet::from_iter(specs.iter().flat_map(|spec| spec.steered.clone()))
+                .into_iter()
+                .collect(),
+            model_work: self.view_model_work(actor, &case, |step| feeders.contains(step)).await?,
+            needs: needs(&panel()),
+            approvers: panel().approvers().take(50).map(|person| person.name.clone()).collect(),
+            cannot_decide: self
+                .check_decidable(actor, &case, id.serial, Verdict::Reject)
+                .err()
+                .map(|why| why.to_string()),
+            needs_sign_in: matches!(refusal, Some(Error::SignInAgain)),
+            cannot_approve: refusal.map(|why| why.to_string()),
+            edit_leaves_too_few: action.risk >= Risk::High
+                && after_edit.is_short_of(approvals_needed(action.risk)),
+            reworks_left: case.state.reworks_left(&action.step),
         })
     }
 
     pub(crate) fn view_action(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<ActionView> {
         let action = case.state.action(serial)?;
-        let Proposal { route, payload, .. } = case.read(action.digest)?;
+        let Proposal { route, payload, why, review, .. } = case.read(action.digest)?;
+        let name = |person| actor.directory().name_of(person);
         let votes = action.votes.iter().map(|vote| {
             let comment = vote.comment.map(|comment| case.read(comment)).transpose()?;
             Ok(VoteView {
-                by: actor.directory().name_of(vote.person),
+                by: name(vote.person),
+                standing_in_for: vote.standing_in_for.map(name),
                 verdict: vote.verdict,
                 at: vote.at,
                 comment,
@@ -157,24 +194,54 @@ impl Platform {
             digest: action.digest,
             route,
             payload,
-            proposed_at: action.proposed_at,
+            proposed_at: action.waiting.since,
+            expires_at: action.waiting.expires_at,
+            assignee: action.waiting.assignee.map(name),
+            why,
+            review,
+            unedited: action
+                .unedited
+                .map(|first| case.read(first))
+                .transpose()?
+                .map(|first: Proposal| first.payload),
+            waiver: action.waiver,
             votes: votes.collect::<Result<_>>()?,
             note: action.note.map(|note| case.read(note)).transpose()?,
-            can_decide: self.check_decidable(actor, case, serial).is_ok(),
+            can_decide: matches!(
+                self.check_decidable(actor, case, serial, Verdict::Approve),
+                Ok(()) | Err(Error::SignInAgain)
+            ),
         })
     }
 
-    fn check_decidable(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<()> {
-        require_pending(case.state.action(serial)?)?;
-        self.may_decide(actor, &case.state, serial).map(drop)
+    fn check_decidable(&self, actor: &Actor, case: &Case, serial: Serial, verdict: Verdict) -> Result<()> {
+        let action = case.state.action(serial)?;
+        require_pending(action)?;
+        self.may_decide(actor, &case.state, serial)?;
+        action.waiting.require_turn_of(actor.id(), actor.directory())?;
+        self.panel(actor.directory(), &case.state, action, self.now()).seat(actor.into(), verdict).map(drop)
     }
 
     fn approval_row(&self, actor: &Actor, listed: Listed) -> Result<ApprovalRow> {
-        let Proposal { operation, payload, .. } = Proposal::deserialize(&*listed.content)?;
-        let risk = Risk::parse(&listed.grade).unwrap_or(Risk::Critical);
+        let proposal = Proposal::deserialize(&*listed.content)?;
+        let (risk, directory) = (Risk::parse(&listed.grade).unwrap_or(Risk::Critical), actor.directory());
+        let panel = Panel {
+            platform: self,
+            directory,
+            case: listed.facts(),
+            operation: &proposal.operation,
+            risk,
+            barred: listed.barred.clone(),
+            now: self.now(),
+        };
+        let seated = matches!(panel.seat(actor.into(), Verdict::Approve), Ok(_) | Err(Error::SignInAgain));
+        let listable = check_manner(Manner::ReviewedList, risk, &proposal).is_ok();
+        let Proposal { operation, payload, review, .. } = proposal;
         Ok(ApprovalRow {
-            can_decide: !listed.barred
-                && self.policy.could_decide(actor.into(), listed.facts(), &operation, risk),
+            can_decide: seated && listed.assignee.is_none_or(|person| person == actor.id()),
+            assignee: listed.assignee.map(|person| directory.name_of(person)),
+            listable,
+            review,
             id: listed.id,
             case_title: listed.case_title,
             character_name: actor.directory().character_name(&listed.slug),
@@ -193,4 +260,22 @@ impl Platform {
     fn operation_title(&self, name: &countersign_packages::OperationRef) -> String {
         self.operation(name).map_or_else(|| name.to_string(), |operation| operation.title.clone())
     }
+}
+
+fn needs(panel: &Panel<'_>) -> String {
+    let group = panel
+        .directory
+        .characters
+        .get(panel.case.slug)
+        .map_or("its approvers", |today| &today.oversight.approvers);
+    let who = match panel.risk {
+        Risk::Critical => {
+            format!("two people from {group} who did not help to make it, each freshly signed in on the web")
+        }
+        Risk::High if !panel.makers_may_approve() => {
+            format!("one person from {group} who did not help to make it")
+        }
+        _ => format!("one person from {group}"),
+    };
+    format!("Its risk is {}, so it needs {who}.", panel.risk)
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_ledger::Entry;
 use countersign_store::{Batch, StoreError};
@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Directory, Grant};
 use crate::{
     Operator, Platform, Result,
+    admin::Way,
     cases::put_content,
     key::Purpose,
     policy::COMMAND_LINE,
@@ -18,7 +19,10 @@ use crate::{
 pub struct Amendment {
     pub now: Timestamp,
     pub batch: Batch,
-    by: String,
+    /// As the ledger names them.
+    pub by: String,
+    /// Is added to the facts of each later entry.
+    pub way: Option<Way>,
     /// `None` removes the row.
     grants: BTreeMap<String, Option<Grant>>,
     entries: Vec<Entry>,
@@ -33,7 +37,10 @@ impl Amendment {
         self.grants.insert(grant.key(), None);
     }
 
-    pub fn log(&mut self, kind: &'static str, subject: Option<Id>, facts: Value) {
+    pub fn log(&mut self, kind: &'static str, subject: Option<Id>, mut facts: Value) {
+        if let Some((facts, way)) = facts.as_object_mut().zip(self.way) {
+            facts.insert("way".to_owned(), json!(way));
+        }
         let actor = self.by.clone();
         self.entries.push(Entry { at: self.now, kind: kind.into(), actor, subject, facts, content: vec![] });
     }
@@ -52,7 +59,7 @@ impl Platform {
     pub(crate) async fn amend<T>(
         &self,
         by: &str,
-        mut change: impl FnMut(&Directory, &mut Amendment) -> Result<T>,
+        mut change: impl FnMut(&Arc<Directory>, &mut Amendment) -> Result<T>,
     ) -> Result<T> {
         self.amend_even_if_broken(by, |directory, amendment| {
             // A new head would vouch for whatever was done to the rows.
@@ -65,13 +72,19 @@ impl Platform {
     async fn amend_even_if_broken<T>(
         &self,
         by: &str,
-        mut change: impl FnMut(&Directory, &mut Amendment) -> Result<T>,
+        mut change: impl FnMut(&Arc<Directory>, &mut Amendment) -> Result<T>,
     ) -> Result<T> {
         loop {
             let directory = self.directory().await?;
             let (grants, entries) = Default::default();
-            let mut amendment =
-                Amendment { now: self.now(), batch: Batch::default(), by: by.into(), grants, entries };
+            let mut amendment = Amendment {
+                now: self.now(),
+                batch: Batch::default(),
+                by: by.into(),
+                way: None,
+                grants,
+                entries,
+            };
             let answer = change(&directory, &mut amendment)?;
             if amendment.entries.is_empty() {
                 return Ok(answer);
@@ -99,7 +112,7 @@ impl Platform {
         }
         let version = directory.version + 1;
         batch.put(&AUTHORITY_HEAD, [1.into(), version.into(), self.head_seal(version, &seals)[..].into()]);
-        entries.chunks(1).for_each(|entry| self.ledger.record(&mut batch, entry));
+        self.ledger.record(&mut batch, &entries);
         Ok(batch)
     }
 }
@@ -108,7 +121,7 @@ impl Operator {
     /// Deletes the rows without a valid seal, and vouches for the others as they now stand.
     /// Returns the keys of the deleted rows.
     pub async fn reseal(&self) -> Result<Vec<String>> {
-        let reseal = |directory: &Directory, amendment: &mut Amendment| {
+        let reseal = |directory: &Arc<Directory>, amendment: &mut Amendment| {
             if directory.seals.is_empty() && !directory.forged_keys.is_empty() {
                 let advice = "no row matches this instance key, so it is probably the wrong key";
                 return Err(crate::Error::Internal(advice.to_owned()));

@@ -8,9 +8,12 @@ use countersign_types::{Digest, Id};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Error, Oversight, Result,
+    admin::{Request, Stop, Target},
+    approvals::Delegation,
     characters::Installation,
     identity::{Person, Token},
-    policy::Answers,
+    policy::{Answers, COMMAND_LINE},
     settings::Settings,
 };
 
@@ -22,6 +25,9 @@ pub enum Grant {
     Token(Token),
     Character(Installation),
     Settings(Settings),
+    Delegation(Delegation),
+    Stop(Stop),
+    Request(Request),
 }
 
 /// All grants at one moment. Only rows with a valid seal are in it.
@@ -29,7 +35,7 @@ pub enum Grant {
 pub struct Directory {
     /// The reading of `authority_clock` that it belongs to.
     pub ticks: i64,
-    pub(super) version: i64,
+    pub version: i64,
     /// The highest version that this process has seen.
     pub(super) highest_version: i64,
     /// False if a sealed row is missing or was put back. Then nothing is approved or sent.
@@ -41,6 +47,11 @@ pub struct Directory {
     pub tokens_by_hash: HashMap<Digest, Id>,
     pub installations: BTreeMap<String, Installation>,
     pub settings: HashMap<String, Settings>,
+    pub delegations: BTreeMap<Id, Delegation>,
+    pub stops: BTreeMap<Target, Stop>,
+    pub requests: BTreeMap<Id, Request>,
+    /// The active people of each group.
+    pub(super) members: HashMap<String, Vec<Arc<Person>>>,
     pub characters: BTreeMap<String, Installed>,
     pub answers: Answers,
 }
@@ -52,6 +63,7 @@ pub struct Installed {
     pub on: bool,
     pub settings: Arc<serde_json::Value>,
     pub settings_version: u64,
+    pub oversight: Oversight,
 }
 
 impl Grant {
@@ -61,6 +73,9 @@ impl Grant {
             Self::Token(token) => format!("token/{}", token.id),
             Self::Character(installation) => format!("character/{}", installation.slug),
             Self::Settings(settings) => format!("settings/{}", settings.slug),
+            Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
+            Self::Stop(stop) => format!("stop/{}", stop.target),
+            Self::Request(request) => format!("request/{}", request.id),
         }
     }
 }
@@ -68,7 +83,16 @@ impl Grant {
 impl Directory {
     pub(super) fn add(&mut self, grant: Grant) {
         match grant {
-            Grant::Person(person) => drop(self.people.insert(person.id, Arc::new(person))),
+            Grant::Person(person) => {
+                let person = Arc::new(person);
+                for group in person.groups.iter().filter(|_| person.active) {
+                    self.members.entry(group.clone()).or_default().push(Arc::clone(&person));
+                }
+                self.people.insert(person.id, person);
+            }
+            Grant::Delegation(delegation) => drop(self.delegations.insert(delegation.id, delegation)),
+            Grant::Stop(stop) => drop(self.stops.insert(stop.target.clone(), stop)),
+            Grant::Request(request) => drop(self.requests.insert(request.id, request)),
             Grant::Token(token) => {
                 self.tokens_by_hash.insert(token.hash, token.id);
                 self.tokens.insert(token.id, token);
@@ -89,12 +113,29 @@ impl Directory {
             .map_or_else(|| format!("Person {}", person.short()), |person| person.name.clone())
     }
 
+    /// Those who are active.
+    pub fn members(&self, group: &str) -> impl Iterator<Item = &Person> + use<'_> {
+        self.members.get(group).into_iter().flatten().map(Arc::as_ref)
+    }
+
+    pub fn name_in_ledger(&self, actor: &str) -> String {
+        match actor.strip_prefix("person:").and_then(|id| id.parse().ok()) {
+            Some(person) => self.name_of(person),
+            None if actor == COMMAND_LINE => "Command line".to_owned(),
+            None => "Countersign".to_owned(),
+        }
+    }
+
+    pub fn require_character(&self, slug: &str) -> Result<&Installed> {
+        self.characters.get(slug).ok_or(Error::NotFound("character"))
+    }
+
     pub fn character_name(&self, slug: &str) -> String {
         self.characters.get(slug).map_or(slug, |installed| &installed.package.character.name).to_owned()
     }
 
-    pub fn require_intact(&self) -> crate::Result<()> {
-        if self.intact { Ok(()) } else { Err(crate::Error::Tampered(NOT_INTACT.to_owned())) }
+    pub fn require_intact(&self) -> Result<()> {
+        if self.intact { Ok(()) } else { Err(Error::Tampered(NOT_INTACT.to_owned())) }
     }
 }
 

@@ -4,7 +4,7 @@ use sea_query::Query;
 
 use super::{Directory, Grant, Installed, directory::NOT_INTACT};
 use crate::{
-    Error, Platform, Result,
+    Error, Oversight, Platform, Result,
     key::Purpose,
     settings,
     tables::{AUTHORITY, AUTHORITY_HEAD},
@@ -75,9 +75,15 @@ impl Platform {
                 }
             };
             let stored = directory.settings.get(slug);
+            let oversight = Oversight::of(
+                &package,
+                installation.configured,
+                stored.map(|stored| &stored.chosen.oversight),
+            )?;
             let installed = Installed {
-                on: installation.is_on(),
-                settings: Arc::new(settings::effective(&package, stored.map(|stored| &stored.values))),
+                on: installation.present && oversight.enabled,
+                oversight,
+                settings: Arc::new(settings::effective(&package, stored)),
                 settings_version: stored.map_or(0, |stored| stored.version),
                 package,
             };

@@ -1,4 +1,5 @@
-//! The rows that grant authority: people, tokens, installed characters and settings.
+//! The rows that grant authority: people, tokens, installed characters, settings, delegations,
+//! stop switches and requests to change any of these.
 //!
 //! Each row is sealed, and a head row seals the set, so a row that is forged, edited, removed or
 //! put back in SQL is noticed. Every node holds them in memory as a [`Directory`], and asks the
@@ -13,6 +14,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
+pub use amend::Amendment;
 use countersign_store::Store;
 pub use directory::{Directory, Grant, Installed};
 use sea_query::Query;

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use super::{CaseState, Draft, draft::Change, stored::Locked};
-use crate::{Actor, Error, Platform, Result, policy::Authorized};
+use crate::{Actor, Error, Platform, Result, crash_points, policy::Authorized};
 
 /// Changes in one process take turns at a desk, so only other nodes can cause a conflict.
 const MOST_CONFLICTS: usize = 20;
@@ -76,7 +76,10 @@ impl Platform {
             let actor = self.recheck(actor).await?;
             let proof = authorize(&actor, locked.state())?;
             let mut draft = Draft::new(self, actor.directory(), locked.unlock(&proof), &proof);
-            let drafted = change(&mut draft, &actor, &proof).and_then(|answer| Ok((answer, draft.finish()?)));
+            let drafted = draft
+                .catch_up()
+                .and_then(|()| change(&mut draft, &actor, &proof))
+                .and_then(|answer| Ok((answer, draft.finish()?)));
             let (answer, change) = self.watch(case, drafted).await?;
             match self.commit_change(&desk, turn, change).await {
                 Err(Error::Store(StoreError::Conflict)) => {}
@@ -101,7 +104,10 @@ impl Platform {
             };
             let directory = self.directory().await?;
             let mut draft = Draft::new(self, &directory, locked.unlock(&proof), &proof);
-            let drafted = change(&mut draft).and_then(|answer| Ok((answer, draft.finish()?)));
+            let drafted = draft
+                .catch_up()
+                .and_then(|()| change(&mut draft))
+                .and_then(|answer| Ok((answer, draft.finish()?)));
             let (answer, change) = self.watch(desk.case, drafted).await?;
             match self.commit_change(desk, turn, change).await {
                 Err(Error::Store(StoreError::Conflict)) => {}
@@ -114,13 +120,20 @@ impl Platform {
     /// Goes on if the caller goes away, so that work which was leased is also started.
     pub(super) async fn commit_change(&self, desk: &Arc<Desk>, mut turn: Turn, change: Change) -> Result<()> {
         let (platform, desk) = (self.clone(), Arc::clone(desk));
-        let Change { case, batch, dispatches } = change;
+        let Change { case, batch, dispatches, alarms } = change;
         let commit = self.queue.spawn(async move {
-            platform.store.commit(batch).await?;
+            if !batch.is_empty() {
+                crash_points::pass("before a commit");
+                platform.store.commit(batch).await?;
+                crash_points::pass("after a commit");
+            }
             platform.queue.notice(&case.state);
             *turn = Some(case.lock());
             drop(turn);
             dispatches.into_iter().for_each(|dispatch| platform.dispatch(&desk, dispatch));
+            for alarm in alarms {
+                platform.raise_alarm(&alarm).await;
+            }
             Ok(())
         });
         commit.await?

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{Case, index::Index, put_content};
 use crate::{
     Platform, Result,
-    authority::Directory,
+    authority::{Directory, Installed},
     policy::{Authorized, ENGINE},
     queue::Dispatch,
 };
@@ -29,6 +29,8 @@ pub struct Draft<'a> {
     pub woken: bool,
     /// A change, such as a renewed lease, that is worth storing but not worth an entry.
     pub touched: bool,
+    /// To raise once the change has committed.
+    pub alarms: Vec<String>,
     by: String,
     before: Index,
     entries: Vec<Entry>,
@@ -39,6 +41,7 @@ pub struct Change {
     pub case: Case,
     pub batch: Batch,
     pub dispatches: Vec<Dispatch>,
+    pub alarms: Vec<String>,
 }
 
 impl<'a> Draft<'a> {
@@ -56,11 +59,17 @@ impl<'a> Draft<'a> {
             batch: Batch::default(),
             entries: Vec::new(),
             woken: false,
+            alarms: Vec::new(),
             touched: false,
             case,
             platform,
             directory,
         }
+    }
+
+    /// The character as it is now, whatever version the case runs on.
+    pub fn today(&self) -> Option<&'a Installed> {
+        self.directory.characters.get(&self.state.slug)
     }
 
     /// Records what followed by itself.
@@ -94,10 +103,10 @@ impl<'a> Draft<'a> {
 
     pub(super) fn finish(mut self) -> Result<Change> {
         let dispatches = self.lease_due_jobs()?;
-        let Self { mut case, platform, mut batch, mut entries, before, touched, now, .. } = self;
+        let Self { mut case, platform, mut batch, mut entries, before, touched, now, alarms, .. } = self;
         let index = Index::of(&case.state);
         if entries.is_empty() && dispatches.is_empty() && !touched && index == before {
-            return Ok(Change { case, batch, dispatches });
+            return Ok(Change { case, batch, dispatches, alarms });
         }
 
         let listed: HashSet<Digest> = entries.iter().flat_map(|entry| &entry.content).copied().collect();
@@ -114,7 +123,7 @@ impl<'a> Draft<'a> {
         case.state.updated_at = now;
         index.write_changes(&before, &case.state, &mut batch);
         platform.put_case(&mut batch, &mut case)?;
-        Ok(Change { case, batch, dispatches })
+        Ok(Change { case, batch, dispatches, alarms })
     }
 }
 

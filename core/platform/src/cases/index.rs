@@ -7,6 +7,7 @@ use countersign_store::{Batch, Cell};
 use super::CaseState;
 use crate::{
     inbox::{self, Listing},
+    queue::CLOCK_LANE,
     tables::JOBS,
 };
 
@@ -20,10 +21,11 @@ pub struct Index {
 impl Index {
     pub fn of(state: &CaseState) -> Self {
         let approvals =
-            state.actions.iter().filter_map(|(&serial, action)| Some((serial, action.listing()?)));
+            state.actions.iter().filter_map(|(&serial, action)| Some((serial, action.listing(state)?)));
         let tasks = state.tasks.iter().filter_map(|(&serial, task)| Some((serial, task.listing()?)));
         let mut lanes = BTreeMap::<String, i64>::new();
-        for (lane, due) in state.jobs.values().map(|job| job.wake()) {
+        let timer = state.next_timer().map(|time| (CLOCK_LANE, time.micros()));
+        for (lane, due) in state.jobs.values().map(|job| job.wake()).chain(timer) {
             let earliest = lanes.entry(lane.to_owned()).or_insert(due);
             *earliest = due.min(*earliest);
         }

@@ -20,6 +20,8 @@ pub struct CaseRow {
     pub character: String,
     pub character_name: String,
     pub status: CaseStatus,
+    pub outcome: Option<String>,
+    pub due_at: Option<Timestamp>,
     pub title: String,
     pub opened_by: String,
     pub opened_at: Timestamp,
@@ -38,7 +40,9 @@ impl Platform {
         let rows = page.rows()?;
         let before = page.after(|cursor| cursor.parse::<Id>().ok())?;
         let mut query = Query::select();
-        query.columns(["id", "slug", "status", "opened_by", "opened_at"]).from(CASES.name);
+        query
+            .columns(["id", "slug", "status", "opened_by", "opened_at", "outcome", "due_at"])
+            .from(CASES.name);
         with_title(&mut query, "id");
         if !self.is_auditor(actor) {
             query.cond_where(self.policy.filter(actor, |case| self.policy.may_read(actor, case).is_ok()));
@@ -62,7 +66,9 @@ impl Platform {
                 character: slug.to_owned(),
                 character_name: directory.character_name(slug),
                 status: row.parse(2)?,
-                title: title_of(id, row.optional_text(5)?.filter(|_| readable)),
+                outcome: Some(row.text(5)?.to_owned()).filter(|outcome| readable && !outcome.is_empty()),
+                due_at: Some(row.int(6)?).filter(|&micros| micros > 0).map(Timestamp::from_micros),
+                title: title_of(id, row.optional_text(7)?.filter(|_| readable)),
                 opened_by: directory.name_of(opened_by),
                 opened_at: Timestamp::from_micros(row.int(4)?),
                 readable,

@@ -4,6 +4,7 @@
 //! its ledger entries and its queued work as one batch.
 
 mod change;
+mod control;
 mod draft;
 mod files;
 mod index;
@@ -19,5 +20,5 @@ pub use files::{MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, Upload};
 pub use list::{CaseFilter, CaseRow, title_of, with_title};
 pub use open::{MOST_INPUT_BYTES, NewCase};
 pub use state::{CaseState, CaseStatus, ItemId, Serial};
-pub use stored::{Case, put_content};
-pub use view::{CaseView, ModelWork, StepView};
+pub use stored::{Case, put_content, workflow_of};
+pub use view::{CaseView, MessageView, ModelWork, StepView};

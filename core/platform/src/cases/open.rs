@@ -6,7 +6,12 @@ use sea_query::{Expr, ExprTrait, Query};
 use serde_json::{Value, json};
 
 use super::{Case, CaseState, Draft, Upload, files};
-use crate::{Actor, Error, Platform, Result, key::Purpose, tables::REQUEST_KEYS};
+use crate::{
+    Actor, Error, Platform, RecordWrite, Result,
+    key::Purpose,
+    policy::{Authorized, WriteRecords},
+    tables::REQUEST_KEYS,
+};
 
 pub const MOST_INPUT_BYTES: usize = 1 << 20;
 const MOST_TITLE_CHARACTERS: usize = 120;
@@ -18,6 +23,12 @@ pub struct NewCase {
     pub files: Vec<Upload>,
     /// A repeat of a request under the same key, by the same person, opens no second case.
     pub idempotency_key: Option<String>,
+}
+
+struct Beginning {
+    title: Option<String>,
+    deadline: Option<std::time::Duration>,
+    changes_record: bool,
 }
 
 /// A row of `request_keys`. It is keyed with the instance key, so it gives nothing of the request away.
@@ -38,21 +49,62 @@ impl Platform {
         if !installed.on {
             return Err(unknown("is switched off"));
         }
-        let package = &installed.package;
-        package.character.input.check(&new.input).map_err(|errors| Error::Invalid(errors.under("input")))?;
+        let character = &installed.package.character;
+        character.input.check(&new.input).map_err(|errors| Error::Invalid(errors.under("input")))?;
+        let deadline = character.deadline_for(&new.input, &installed.settings).transpose();
+        let deadline = deadline
+            .map_err(|error| Error::invalid("input", format!("gives the case no deadline: {error}")))?;
+        let beginning = Beginning { title: title(character, &new.input), deadline, changes_record: false };
+        self.begin_case(&actor, &proof, new, beginning).await
+    }
 
+    /// Opens a case whose one action is this write, with the writer as its maker.
+    pub(crate) async fn open_record_change(
+        &self,
+        actor: &Actor,
+        slug: &str,
+        proof: &Authorized<WriteRecords>,
+        write: &RecordWrite,
+    ) -> Result<Id> {
+        let verb = if write.values.is_some() { "Change" } else { "Delete" };
+        let beginning = Beginning {
+            title: Some(format!("{verb} {} {}", write.kind, write.key)),
+            deadline: None,
+            changes_record: true,
+        };
+        let new =
+            NewCase { character: slug.to_owned(), input: serde_json::to_value(write)?, ..NewCase::default() };
+        self.begin_case(actor, proof, new, beginning).await
+    }
+
+    async fn begin_case<P>(
+        &self,
+        actor: &Actor,
+        proof: &Authorized<P>,
+        new: NewCase,
+        beginning: Beginning,
+    ) -> Result<Id> {
+        let directory = actor.directory();
+        let package = &directory.require_character(&new.character)?.package;
         let (now, mut entropy) = (self.now(), Entropy::random());
         let id = entropy.id(now);
         let file_refs = files::describe(&new.files, now, &mut entropy)?;
-        let request_key = self.request_key(&actor, &new, file_refs.iter().map(|file| file.sha256))?;
+        let request_key = self.request_key(actor, &new, file_refs.iter().map(|file| file.sha256))?;
         let mut contents = Contents::new([], entropy);
-        let title = title(&package.character, &new.input).map(|title| contents.put(title.into()));
+        let title = beginning.title.map(|title| contents.put(title.into()));
         let files = (!file_refs.is_empty()).then(|| contents.put(json!(file_refs)));
         let input = contents.put(new.input);
-        let state = CaseState { title, files, ..first_state(id, package, actor.id(), now, input) };
+        let (due_at, changes_record) = (beginning.deadline.map(|span| now + span), beginning.changes_record);
+        let state = CaseState {
+            title,
+            files,
+            due_at,
+            changes_record,
+            ..first_state(id, package, actor.id(), now, input)
+        };
 
         let case = Case { version: 0, state, contents, package: package.clone() };
-        let mut draft = Draft::new(self, directory, case, &proof);
+        let mut draft = Draft::new(self, directory, case, proof);
         files::put(&mut draft.batch, id, file_refs.iter().zip(&new.files));
         if let Some(RequestKey { key, fingerprint }) = &request_key {
             draft.batch.put(&REQUEST_KEYS, [key.as_str().into(), Cell::text(id), fingerprint[..].into()]);
@@ -115,6 +167,11 @@ fn first_state(
         updated_at: now,
         input,
         title: None,
+        changes_record: false,
+        due_at: None,
+        overdue: false,
+        feedback: Default::default(),
+        messages: Vec::new(),
         files: None,
         makers: [opened_by].into(),
         run: Run::default(),

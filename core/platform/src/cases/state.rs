@@ -20,19 +20,32 @@ pub struct CaseState {
     pub slug: String,
     /// The version that it began with, and keeps.
     pub package: Digest,
+    /// Whether it runs the package's fixed workflow for a person's write to a guarded record field.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub changes_record: bool,
     pub opened_by: Id,
     pub opened_at: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub due_at: Option<Timestamp>,
+    /// Whether people have been told that the deadline has passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overdue: bool,
     pub input: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<Digest>,
-    /// Who opened it, or typed a value into it.
+    /// Who opened it, or added a message to it.
     pub makers: BTreeSet<Id>,
     pub run: Run,
     /// The `with` of each tool, model and task step that has started.
     pub given: BTreeMap<StepKey, Digest>,
+    /// An approver's comment, for each step that runs again because of it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub feedback: BTreeMap<StepKey, Digest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<super::control::Message>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,
@@ -69,6 +82,10 @@ impl CaseState {
     pub fn next_serial(&mut self) -> Serial {
         self.last_serial += 1;
         self.last_serial
+    }
+
+    pub fn outcome(&self) -> Option<&str> {
+        if let Some(Closure::Done { outcome }) = self.run.closure() { Some(outcome) } else { None }
     }
 
     pub fn status(&self) -> CaseStatus {

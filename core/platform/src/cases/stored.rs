@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use countersign_blocks::FileRef;
 use countersign_engine::StepKey;
-use countersign_packages::{Package, Step};
+use countersign_packages::{Package, Step, Workflow};
 use countersign_store::{Batch, Cell, Row};
 use countersign_types::{Content, ContentError, Contents, Digest, Entropy, Id};
 use sea_query::{Expr, ExprTrait, Query, SelectStatement, UnionType};
@@ -46,8 +46,12 @@ impl Case {
         Locked(self)
     }
 
+    pub fn workflow(&self) -> &Workflow {
+        workflow_of(&self.package, &self.state)
+    }
+
     pub fn step(&self, key: &StepKey) -> Result<&Step> {
-        countersign_engine::step(&self.package.workflow, key).ok_or(Error::NotFound("step"))
+        countersign_engine::step(self.workflow(), key).ok_or(Error::NotFound("step"))
     }
 
     pub fn read<T: DeserializeOwned>(&self, digest: Digest) -> Result<T> {
@@ -100,11 +104,10 @@ impl Platform {
         Ok(Locked(Case { version, state, contents: Contents::new(contents, Entropy::random()), package }))
     }
 
-    /// The content that only some pages need: the traces.
-    pub(super) async fn load_bulky(&self, case: &Case) -> Result<Contents> {
-        let rows = self.store.fetch(&select_contents(case.state.id, true)).await?;
-        let contents =
-            self.watch(case.state.id, rows.iter().map(restore).collect::<Result<Vec<_>>>()).await?;
+    /// `bulky` content is what only some pages need: the traces.
+    pub(crate) async fn load_contents(&self, owner: Id, bulky: bool) -> Result<Contents> {
+        let rows = self.store.fetch(&select_contents(owner, bulky)).await?;
+        let contents = self.watch(owner, rows.iter().map(restore).collect::<Result<Vec<_>>>()).await?;
         Ok(Contents::new(contents, Entropy::random()))
     }
 
@@ -124,12 +127,19 @@ impl Platform {
                 Cell::text(state.opened_by),
                 state.opened_at.micros().into(),
                 state.title.map(|title| title.to_string()).unwrap_or_default().into(),
+                Cell::text(state.package),
+                state.outcome().unwrap_or_default().into(),
+                state.due_at.unwrap_or_default().micros().into(),
                 text.into(),
                 seal[..].into(),
             ],
         );
         Ok(())
     }
+}
+
+pub fn workflow_of<'p>(package: &'p Package, state: &CaseState) -> &'p Workflow {
+    package.record_change.as_ref().filter(|_| state.changes_record).unwrap_or(&package.workflow)
 }
 
 pub fn put_content(batch: &mut Batch, owner: Id, content: &Content, bulky: bool) {

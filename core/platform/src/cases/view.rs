@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use countersign_blocks::{FileRef, Readiness};
-use countersign_engine::{Closure, StepKey, StepRun};
+use countersign_engine::{StepKey, StepRun};
 use countersign_harness::{Evidence, Trace};
-use countersign_packages::{Step, StepKind};
+use countersign_packages::StepKind;
 use countersign_types::{Id, Schema, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Case, CaseStatus, title_of};
-use crate::{ActionView, Actor, Platform, Result, StepStatus, TaskKind, TaskRow, queue::Errand};
+use crate::{ActionView, Actor, Platform, Result, StepStatus, TaskRow, queue::Errand};
 
 #[derive(Debug, Clone)]
 pub struct CaseView {
@@ -25,6 +25,8 @@ pub struct CaseView {
     pub outcome: Option<String>,
     pub opened_by: String,
     pub opened_at: Timestamp,
+    pub due_at: Option<Timestamp>,
+    pub messages: Vec<MessageView>,
     /// Null, and `files`, `steps`, `actions` and `tasks` empty, unless `readable`.
     pub input: Arc<Value>,
     pub input_schema: Schema,
@@ -39,16 +41,26 @@ pub struct CaseView {
 }
 
 #[derive(Debug, Clone)]
+pub struct MessageView {
+    pub at: Timestamp,
+    /// Who passed it on.
+    pub by: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone)]
 pub struct StepView {
     pub key: StepKey,
     pub title: String,
-    /// `set`, `tool`, `model`, `action`, `task` or `end`.
+    /// `set`, `tool`, `model`, `action`, `task`, `wait`, `each`, `repeat` or `end`.
     pub kind: &'static str,
     pub depends_on: Vec<String>,
     /// `None` until the step is reached.
     pub status: Option<StepStatus>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    /// When a `wait` ends.
+    pub until: Option<Timestamp>,
     pub settings_version: Option<u64>,
     pub output: Option<Arc<Value>>,
     /// Why it is not moving, if there is more to say than its status.
@@ -92,7 +104,16 @@ impl Platform {
         let can_work = self.policy.may_work(actor, state.facts()).is_ok();
         let outline = outline(actor, case);
         let title = state.title.map(|title| case.read(title)).transpose()?.unwrap_or(outline.title.clone());
-        let steps = case.package.workflow.steps().map(|step| self.view_step(case, step, can_work));
+        let steps = countersign_engine::outline(case.workflow(), &state.run)
+            .into_iter()
+            .map(|key| self.view_step(case, key, can_work));
+        let messages = state.messages.iter().map(|message| {
+            Ok(MessageView {
+                at: message.at,
+                by: actor.directory().name_of(message.by),
+                text: case.read(message.text)?,
+            })
+        });
         let actions = state.actions.keys().map(|&serial| self.view_action(actor, case, serial));
         let tasks = state.tasks.iter().filter(|(_, task)| task.is_open());
         Ok(CaseView {
@@ -100,11 +121,11 @@ impl Platform {
             files: case.files()?,
             steps: steps.collect::<Result<_>>()?,
             actions: actions.collect::<Result<_>>()?,
-            tasks: tasks.map(|(&serial, task)| task.row(case, serial, &title)).collect::<Result<_>>()?,
-            outcome: match state.run.closure() {
-                Some(Closure::Done { outcome }) => Some(outcome.clone()),
-                _ => None,
-            },
+            tasks: tasks
+                .map(|(&serial, task)| task.row(actor.directory(), case, serial, &title))
+                .collect::<Result<_>>()?,
+            messages: messages.collect::<Result<_>>()?,
+            outcome: state.outcome().map(str::to_owned),
             readable: true,
             can_work,
             title,
@@ -112,8 +133,8 @@ impl Platform {
         })
     }
 
-    fn view_step(&self, case: &Case, step: &Step, can_work: bool) -> Result<StepView> {
-        let key = StepKey::from(step);
+    fn view_step(&self, case: &Case, key: StepKey, can_work: bool) -> Result<StepView> {
+        let step = case.step(&key)?;
         let run = case.state.run.get(&key);
         let job = case.state.jobs.values().find(|job| job.step == key);
         let asks_model = job.is_some_and(|job| matches!(job.errand, Errand::Model { .. }));
@@ -128,6 +149,7 @@ impl Platform {
             status: run.map(|run| run.status),
             started_at: run.map(|run| run.started_at),
             ended_at: run.and_then(|run| run.ended_at),
+            until: run.and_then(|run| run.until),
             settings_version: run.map(|run| run.settings_version),
             output: output_of(case, run)?,
             note: preparing.or(job.and_then(|job| job.note).map(|note| case.read(note)).transpose()?),
@@ -140,13 +162,13 @@ impl Platform {
         &self,
         actor: &Actor,
         case: &Case,
-        wanted: impl Fn(&Step) -> bool,
+        wanted: impl Fn(&StepKey) -> bool,
     ) -> Result<Vec<ModelWork>> {
-        let bulky = self.load_bulky(case).await?;
+        let bulky = self.load_contents(case.state.id, true).await?;
         let mut work = Vec::new();
         for (key, run) in case.state.run.steps() {
             let step = case.step(key)?;
-            let (StepKind::Model(skill), Ok(inputs), true) = (&step.kind, case.given(key), wanted(step))
+            let (StepKind::Model(skill), Ok(inputs), true) = (&step.kind, case.given(key), wanted(key))
             else {
                 continue;
             };
@@ -157,7 +179,7 @@ impl Platform {
                 .state
                 .tasks
                 .values()
-                .filter(|task| task.step == *key && task.kind == TaskKind::Abstained);
+                .filter(|task| task.step == *key && task.waiting.since >= run.started_at);
             work.push(ModelWork {
                 step: key.clone(),
                 title: step.title.clone(),
@@ -198,6 +220,8 @@ fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
         outcome: None,
         opened_by: actor.directory().name_of(state.opened_by),
         opened_at: state.opened_at,
+        due_at: state.due_at,
+        messages: Vec::new(),
         input: Arc::default(),
         input_schema: package.character.input.clone(),
         files: Vec::new(),

@@ -4,7 +4,7 @@ mod outcome;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use countersign_blocks::{Attachment, Call, Connector, Delivery, Finding, Route};
+use countersign_blocks::{Attachment, Call, Connector, Delivery, Finding, Risk, Route};
 use countersign_packages::OperationRef;
 use serde_json::Value;
 
@@ -24,10 +24,31 @@ impl Gateway {
         }
     }
 
-    /// The block's version, and who would carry the operation out.
-    pub fn route(&self, name: &OperationRef, payload: &Value) -> Result<(String, Route), String> {
-        let connector = self.connector(name)?;
-        Ok((connector.manifest().version.to_string(), connector.route(&name.operation, payload)?))
+    pub fn has(&self, block: &str) -> bool {
+        self.connectors.contains_key(block)
+    }
+
+    pub fn route(&self, name: &OperationRef, payload: &Value) -> Result<Route, String> {
+        self.connector(name)?.route(&name.operation, payload)
+    }
+
+    /// Calls an operation without a permit, but only one that its manifest says changes nothing.
+    pub async fn read(&self, name: &OperationRef, input: &Value, files: &[Attachment]) -> Delivery {
+        let reads = |connector: &&Arc<dyn Connector>| {
+            connector
+                .manifest()
+                .operations
+                .get(&name.operation)
+                .is_some_and(|operation| operation.risk == Risk::Read)
+        };
+        match self.connector(name).ok().filter(reads) {
+            Some(connector) => {
+                connector.perform(Call { operation: &name.operation, payload: input, files, key: "" }).await
+            }
+            None => {
+                Delivery::Refused { reason: format!("This installation has no `{name}` that only reads.") }
+            }
+        }
     }
 
     /// The one place where anything outside is changed.
@@ -41,7 +62,7 @@ impl Gateway {
     pub async fn look_up(&self, proposal: &Proposal) -> Finding {
         // Another account knows nothing of the call, and its "not found" would mean nothing.
         let same_account =
-            self.route(&proposal.operation, &proposal.payload).is_ok_and(|(_, now)| now == proposal.route);
+            self.route(&proposal.operation, &proposal.payload).is_ok_and(|now| now == proposal.route);
         match self.connector(&proposal.operation) {
             Ok(connector) if same_account => connector.look_up(call(proposal, &[])).await,
             _ => Finding::CannotTell,
@@ -56,10 +77,5 @@ impl Gateway {
 }
 
 fn call<'a>(proposal: &'a Proposal, files: &'a [Attachment]) -> Call<'a> {
-    Call {
-        operation: &proposal.operation.operation,
-        payload: &proposal.payload,
-        files,
-        key: &proposal.action,
-    }
+    Call { operation: &proposal.operation.operation, payload: &proposal.payload, files, key: &proposal.key }
 }

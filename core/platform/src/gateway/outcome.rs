@@ -95,12 +95,18 @@ impl Draft<'_> {
         }
         action.note = None;
         let step = action.step.clone();
-        let awaited =
-            !action.abandoned && self.state.run.get(&step).is_some_and(|run| run.ended_at.is_none());
+        if action.abandoned || !self.is_running(&step) {
+            let output = Some(self.contents.put(output.clone()));
+            self.state.action_mut(serial)?.unused_output = output;
+        }
         self.drop_jobs_of(serial);
         self.log("action.confirmed", json!({ "action": serial }), []);
         self.withdraw_tasks(|task| task.action == Some(serial));
-        if awaited { self.end_step(step, Ending::Succeeded(output)) } else { Ok(()) }
+        if self.state.action(serial)?.unused_output.is_some() {
+            Ok(())
+        } else {
+            self.end_step(step, Ending::Succeeded(output))
+        }
     }
 
     pub fn outcome_unknown(&mut self, serial: Serial, cause: &str) -> Result<()> {

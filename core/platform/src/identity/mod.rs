@@ -67,6 +67,23 @@ impl Actor {
         self.person.view()
     }
 
+    /// The same person, under a newer set of grants.
+    pub(crate) fn under(&self, directory: &Arc<Directory>) -> Result<Self> {
+        let same_credentials = |actor: &Self| actor.person.voided_at == self.person.voided_at;
+        Self::new(Arc::clone(directory), self.id(), self.via.clone())
+            .filter(same_credentials)
+            .ok_or(Error::Unauthenticated("Your access has ended."))
+    }
+
+    pub(crate) fn require_scope(&self, needed: Scope) -> Result<()> {
+        match &self.via {
+            Via::Token { scopes, .. } if !scopes.contains(&needed) => {
+                Err(Error::Forbidden(format!("This token lacks the `{}` scope.", needed.as_str())))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn person(&self) -> &Person {
         &self.person
     }
@@ -102,8 +119,7 @@ impl Platform {
         if actor.checked.elapsed() < TRUSTED_FOR {
             return Ok(actor.clone());
         }
-        Actor::new(self.directory().await?, actor.id(), actor.via.clone())
-            .ok_or(Error::Unauthenticated("Your access has ended."))
+        actor.under(&self.directory().await?)
     }
 }
 
@@ -128,6 +144,11 @@ impl Secret {
 
     fn hash_of(text: &str) -> Digest {
         Digest::of(&[text.as_bytes()])
+    }
+
+    /// Where a link with this secret leads, under the site's address.
+    pub fn link_path(&self) -> String {
+        format!("/sign-in/link/{}", self.0)
     }
 
     pub fn reveal(&self) -> &str {

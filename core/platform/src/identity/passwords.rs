@@ -111,13 +111,11 @@ impl Platform {
         }
         let password = Some(self.passwords.hash(new).await?);
         self.amend(&actor.label(), |directory, amendment| {
-            let known = directory
-                .standing(actor.id(), &actor.via)
-                .ok_or(Error::Unauthenticated("Your access has ended."))?;
+            let known = actor.under(directory)?.person;
             let person = Person {
                 password: password.clone(),
                 generation: known.generation + 1,
-                ..Person::clone(known)
+                ..Person::clone(&known)
             };
             amendment.log("person.password_set", Some(person.id), json!({}));
             let session = self.put_session(&mut amendment.batch, &person, false)?;

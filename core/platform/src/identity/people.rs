@@ -2,15 +2,10 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use countersign_types::{Id, Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::{
-    Error, Operator, Result,
-    authority::{Directory, Grant},
-    policy::COMMAND_LINE,
-};
+use crate::{Actor, Error, Operator, Platform, Result, authority::Directory};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
     pub id: Id,
     /// In lower case.
@@ -22,6 +17,8 @@ pub struct Person {
     pub password: Option<String>,
     /// Sessions and links of an earlier generation are void.
     pub generation: u64,
+    /// Votes from before this time are void, also after the person is reinstated.
+    pub voided_at: Timestamp,
     pub added_at: Timestamp,
 }
 
@@ -47,83 +44,22 @@ impl Directory {
         self.person_by_email(email)
             .ok_or_else(|| Error::invalid("email", "is not the address of anyone here"))
     }
+
+    fn view_people(&self) -> Vec<PersonView> {
+        let mut people: Vec<_> = self.people.values().map(|person| person.view()).collect();
+        people.sort_by(|a, b| a.email.cmp(&b.email));
+        people
+    }
+}
+
+impl Platform {
+    pub fn people(&self, actor: &Actor) -> Result<Vec<PersonView>> {
+        self.policy.may_administer(actor).map(|_| actor.directory().view_people())
+    }
 }
 
 impl Operator {
-    /// Adds the person, or adds the groups to the one who has that address.
-    pub async fn add_person(&self, email: &str, name: Option<&str>, groups: &[String]) -> Result<PersonView> {
-        let (email, groups) = (checked_email(email)?, checked_groups(groups)?);
-        let name = name.map(checked_name).transpose()?;
-        self.0
-            .amend(COMMAND_LINE, |directory, amendment| {
-                let known = directory.person_by_email(&email);
-                let mut person =
-                    known.map_or_else(|| newcomer(&email, amendment.now), |known| Person::clone(known));
-                person.groups.extend(groups.iter().cloned());
-                person.name = name.clone().unwrap_or(person.name);
-                let kind = if known.is_some() { "person.changed" } else { "person.added" };
-                let who = json!({ "email": person.email, "name": person.name });
-                amendment.log_with(kind, person.id, json!({ "groups": person.groups }), who);
-                let view = person.view();
-                amendment.put(Grant::Person(person));
-                Ok(view)
-            })
-            .await
-    }
-
     pub async fn people(&self) -> Result<Vec<PersonView>> {
-        let mut people: Vec<_> =
-            self.0.directory().await?.people.values().map(|person| person.view()).collect();
-        people.sort_by(|a, b| a.email.cmp(&b.email));
-        Ok(people)
-    }
-}
-
-fn newcomer(email: &str, added_at: Timestamp) -> Person {
-    let (email, name) = (email.to_owned(), email.to_owned());
-    Person {
-        id: Id::generate(),
-        email,
-        name,
-        groups: BTreeSet::new(),
-        active: true,
-        password: None,
-        generation: 0,
-        added_at,
-    }
-}
-
-fn checked_email(email: &str) -> Result<String> {
-    let email = email.trim().to_lowercase();
-    if email_address::EmailAddress::parse_with_options(
-        &email,
-        email_address::Options::default().without_display_text(),
-    )
-    .is_err()
-    {
-        return Err(Error::invalid("email", "must look like name@example.org"));
-    }
-    Ok(email)
-}
-
-fn checked_name(name: &str) -> Result<String> {
-    let name = name.trim();
-    if name.is_empty() || name.chars().count() > 200 || name.contains(char::is_control) {
-        return Err(Error::invalid("name", "must be one line of 1 to 200 characters"));
-    }
-    Ok(name.to_owned())
-}
-
-fn checked_groups(groups: &[String]) -> Result<BTreeSet<String>> {
-    let is_name = |group: &str| {
-        (1..=64).contains(&group.len())
-            && group.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
-    };
-    match groups.iter().find(|group| !is_name(group)) {
-        Some(odd) => Err(Error::invalid(
-            "group",
-            format!("must be lower-case letters, digits, - and _, not {odd:.70?}"),
-        )),
-        None => Ok(groups.iter().cloned().collect()),
+        Ok(self.0.directory().await?.view_people())
     }
 }

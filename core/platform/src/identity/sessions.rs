@@ -50,7 +50,7 @@ impl Operator {
         let directory = platform.directory().await?;
         let person = directory.require_person(email)?;
         let mut batch = Batch::default();
-        let secret = platform.put_new_sign_in(&mut batch, person, Kind::Link)?;
+        let secret = platform.put_link(&mut batch, person)?;
         platform.log_sign_in(&mut batch, "person.link_created", COMMAND_LINE.to_owned(), person.id, None);
         platform.store.commit(batch).await?;
         Ok(secret)
@@ -103,6 +103,10 @@ impl Platform {
 
     pub fn csrf_token_matches(&self, cookie: &str, token: &str) -> bool {
         hex::decode(token).is_ok_and(|token| self.key.verifies(Purpose::Csrf, &[cookie.as_bytes()], &token))
+    }
+
+    pub(crate) fn put_link(&self, batch: &mut Batch, person: &Person) -> Result<Secret> {
+        self.put_new_sign_in(batch, person, Kind::Link)
     }
 
     pub(super) fn put_session(&self, batch: &mut Batch, person: &Person, by_link: bool) -> Result<Secret> {

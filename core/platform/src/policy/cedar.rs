@@ -6,16 +6,20 @@ use cedar_policy::{
     Authorizer, Context, Decision, Effect, Entities, Entity, EntityId, EntityUid, PolicySet, Request,
     RestrictedExpression as Value,
 };
-use countersign_packages::Package;
 
-use super::Question;
-use crate::identity::Person;
+use super::{Proposed, Question};
+use crate::{authority::Installed, identity::Person};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Cedar skips a policy that fails, which would turn a broken `forbid` into a yes. Here any error is a no.
-pub fn allows(platform: &PolicySet, person: &Person, package: Option<&Package>, question: &Question) -> bool {
-    evaluate(platform, person, package, question).unwrap_or_else(|error| {
+pub fn allows(
+    platform: &PolicySet,
+    person: &Person,
+    character: Option<&Installed>,
+    question: &Question,
+) -> bool {
+    evaluate(platform, person, character, question).unwrap_or_else(|error| {
         tracing::warn!(action = question.action, %error, "a policy failed, so access is denied");
         false
     })
@@ -24,12 +28,18 @@ pub fn allows(platform: &PolicySet, person: &Person, package: Option<&Package>, 
 fn evaluate(
     platform: &PolicySet,
     person: &Person,
-    package: Option<&Package>,
+    character: Option<&Installed>,
     question: &Question,
 ) -> Fallible<bool> {
-    let groups = person.groups.iter().map(|group| uid("Group", group)).collect::<Fallible<HashSet<_>>>()?;
+    let lent = character.filter(|_| question.proposal.as_ref().is_some_and(|proposed| proposed.as_delegate));
+    let groups = person
+        .groups
+        .iter()
+        .chain(lent.map(|character| &character.oversight.approvers))
+        .map(|group| uid("Group", group))
+        .collect::<Fallible<HashSet<_>>>()?;
     let principal = Entity::new_no_attrs(uid("Person", &person.id.to_string())?, groups);
-    let resource = resource(package)?;
+    let resource = resource(character)?;
     let action = uid("Action", question.action)?;
     let request = Request::new(principal.uid(), action, resource.uid(), context(question)?, None)?;
     let entities = Entities::from_entities([principal, resource], None)?;
@@ -42,20 +52,22 @@ fn evaluate(
     if ask(platform)?.decision() != Decision::Allow {
         return Ok(false);
     }
-    let Some(own) = package.and_then(|package| package.policies.as_ref()) else { return Ok(true) };
+    let Some(own) = character.and_then(|character| character.package.policies.as_ref()) else {
+        return Ok(true);
+    };
     let response = ask(own)?;
     let mut deciding = response.diagnostics().reason().filter_map(|id| own.policy(id));
     Ok(!deciding.any(|policy| policy.effect() == Effect::Forbid))
 }
 
-fn resource(package: Option<&Package>) -> Fallible<Entity> {
-    let Some(Package { character, .. }) = package else {
+fn resource(character: Option<&Installed>) -> Fallible<Entity> {
+    let Some(Installed { package, oversight, .. }) = character else {
         return Ok(Entity::new_no_attrs(uid("Platform", "this")?, HashSet::new()));
     };
     let attributes = HashMap::from([
-        ("character".to_owned(), Value::new_string(character.slug.clone())),
-        ("staff".to_owned(), Value::new_entity_uid(uid("Group", &character.groups.staff)?)),
-        ("approvers".to_owned(), Value::new_entity_uid(uid("Group", &character.groups.approvers)?)),
+        ("character".to_owned(), Value::new_string(package.character.slug.clone())),
+        ("staff".to_owned(), Value::new_entity_uid(uid("Group", &oversight.staff)?)),
+        ("approvers".to_owned(), Value::new_entity_uid(uid("Group", &oversight.approvers)?)),
     ]);
     Ok(Entity::new(uid("Case", "this")?, attributes, HashSet::new())?)
 }
@@ -67,7 +79,7 @@ fn context(question: &Question) -> Fallible<Context> {
         ("scopes", Value::new_set(question.scopes.iter().map(|scope| text(scope.as_str())))),
         ("opened_it", Value::new_bool(question.opened_it)),
     ];
-    if let Some((operation, risk)) = &question.proposal {
+    if let Some(Proposed { operation, risk, .. }) = &question.proposal {
         pairs.extend([("operation", text(&operation.to_string())), ("risk", text(risk.as_str()))]);
     }
     Ok(Context::from_pairs(pairs.into_iter().map(|(name, value)| (name.to_owned(), value)))?)

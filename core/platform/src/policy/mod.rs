@@ -10,7 +10,7 @@ use std::{
 use cedar_policy::{PolicySet, Schema};
 use countersign_blocks::Risk;
 use countersign_packages::OperationRef;
-use countersign_types::Id;
+use countersign_types::{Id, Timestamp};
 use parking_lot::RwLock;
 use sea_query::{Cond, Expr, ExprTrait};
 
@@ -24,6 +24,9 @@ use crate::{
 pub const ENGINE: &str = "engine";
 pub const COMMAND_LINE: &str = "command_line";
 
+pub const ADMINS: &str = "admins";
+pub const AUDITORS: &str = "auditors";
+
 /// Proof that the policy allowed `P`.
 pub struct Authorized<P> {
     by: String,
@@ -34,6 +37,9 @@ pub struct Open;
 pub struct Read;
 pub struct Work;
 pub struct Decide;
+pub struct Delegate;
+pub struct ReadRecords;
+pub struct WriteRecords;
 pub struct Administer;
 pub struct Audit;
 /// The engine carrying on with a case that a person was allowed to open.
@@ -60,7 +66,15 @@ struct Question {
     channel: &'static str,
     scopes: BTreeSet<Scope>,
     opened_it: bool,
-    proposal: Option<(OperationRef, Risk)>,
+    proposal: Option<Proposed>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Proposed {
+    operation: OperationRef,
+    risk: Risk,
+    /// Asks as if the person were also in the approvers' group.
+    as_delegate: bool,
 }
 
 /// A person and how they came, who need not be the one asking now.
@@ -74,6 +88,14 @@ pub struct Principal<'a> {
 impl<'a> From<&'a Actor> for Principal<'a> {
     fn from(actor: &'a Actor) -> Self {
         Self { directory: actor.directory(), person: actor.person(), via: actor.via() }
+    }
+}
+
+impl<'a> Principal<'a> {
+    /// For asking what someone could do if they signed in.
+    pub fn on_the_web(directory: &'a Directory, person: &'a Person) -> Self {
+        static WEB: Via = Via::Web { signed_in_at: Timestamp::from_micros(0), by_link: false };
+        Self { directory, person, via: &WEB }
     }
 }
 
@@ -123,30 +145,79 @@ impl Policy {
         })
     }
 
+    pub fn could_work(&self, who: Principal<'_>, case: CaseFacts<'_>) -> bool {
+        ["read_case", "work_case"].into_iter().all(|action| self.allows(who, action, Some(case), None))
+    }
+
     pub fn may_decide(
         &self,
         actor: &Actor,
         case: CaseFacts<'_>,
         operation: &OperationRef,
         risk: Risk,
+        now: Timestamp,
     ) -> Result<Authorized<Decide>> {
         self.may_read(actor, case)?;
-        let allowed = self.could_decide(actor.into(), case, operation, risk);
+        let allowed = !self.seats(actor.into(), case, operation, risk, now).is_empty();
         Authorized::when(allowed, actor, || {
             refusal(actor, Scope::Approve, "You are not an approver of this action.")
         })
     }
 
-    /// For the gateway's last look at an approver's standing.
-    pub fn could_decide(
+    /// In whose names the person may decide: `None` for their own, or else each approver who
+    /// delegated to them. The policy must allow both the approver and the delegate.
+    pub fn seats(
         &self,
         who: Principal<'_>,
         case: CaseFacts<'_>,
         operation: &OperationRef,
         risk: Risk,
-    ) -> bool {
-        self.allows(who, "read_case", Some(case), None)
-            && self.allows(who, "decide", Some(case), Some((operation, risk)))
+        at: Timestamp,
+    ) -> Vec<Option<Id>> {
+        let decides = |who, as_delegate| {
+            let proposed = Proposed { operation: operation.clone(), risk, as_delegate };
+            self.allows(who, "read_case", Some(case), None)
+                && self.allows(who, "decide", Some(case), Some(proposed))
+        };
+        if decides(who, false) {
+            return vec![None];
+        }
+        let lent = who
+            .directory
+            .delegations
+            .values()
+            .filter(|lent| lent.to == who.person.id && lent.slug == case.slug && lent.covers(at));
+        let lenders =
+            lent.filter_map(|lent| who.directory.people.get(&lent.from)).filter(|lender| lender.active);
+        lenders
+            .filter(|person| decides(Principal { person, ..who }, false) && decides(who, true))
+            .map(|lender| Some(lender.id))
+            .collect()
+    }
+
+    pub fn may_delegate(&self, actor: &Actor, slug: &str) -> Result<Authorized<Delegate>> {
+        let allowed = self.allows_for_character(actor, "delegate", slug);
+        Authorized::when(allowed, actor, || {
+            refusal(actor, Scope::Approve, "Only this character's approvers may delegate.")
+        })
+    }
+
+    pub fn may_read_records(&self, actor: &Actor, slug: &str) -> Result<Authorized<ReadRecords>> {
+        Authorized::when(self.allows_for_character(actor, "read_records", slug), actor, || {
+            Error::NotFound("character")
+        })
+    }
+
+    pub fn may_write_records(&self, actor: &Actor, slug: &str) -> Result<Authorized<WriteRecords>> {
+        self.may_read_records(actor, slug)?;
+        let allowed = self.allows_for_character(actor, "write_records", slug);
+        Authorized::when(allowed, actor, || {
+            refusal(actor, Scope::Write, "Only this character's staff may change its records.")
+        })
+    }
+
+    fn allows_for_character(&self, actor: &Actor, action: &'static str, slug: &str) -> bool {
+        self.allows(actor.into(), action, Some(CaseFacts { slug, opened_by: Id::generate() }), None)
     }
 
     pub fn may_administer(&self, actor: &Actor) -> Result<Authorized<Administer>> {
@@ -182,11 +253,11 @@ impl Policy {
         Principal { directory, person, via }: Principal<'_>,
         action: &'static str,
         case: Option<CaseFacts<'_>>,
-        proposal: Option<(&OperationRef, Risk)>,
+        proposal: Option<Proposed>,
     ) -> bool {
-        let package = match case.map(|case| directory.characters.get(case.slug)) {
+        let installed = match case.map(|case| directory.characters.get(case.slug)) {
             Some(None) => return false,
-            installed => installed.flatten().map(|installed| &*installed.package),
+            installed => installed.flatten(),
         };
         let (channel, scopes) = match via {
             Via::Web { .. } => ("web", Scope::ALL.into()),
@@ -199,12 +270,12 @@ impl Policy {
             channel,
             scopes,
             opened_it: case.is_some_and(|case| case.opened_by == person.id),
-            proposal: proposal.map(|(operation, risk)| (operation.clone(), risk)),
+            proposal,
         };
         if let Some(&answer) = directory.answers.0.read().get(&question) {
             return answer;
         }
-        let answer = cedar::allows(&self.0, person, package, &question);
+        let answer = cedar::allows(&self.0, person, installed, &question);
         directory.answers.0.write().insert(question, answer);
         answer
     }
@@ -221,12 +292,7 @@ impl Platform {
 }
 
 fn refusal(actor: &Actor, needed: Scope, otherwise: &str) -> Error {
-    Error::Forbidden(match actor.via() {
-        Via::Token { scopes, .. } if !scopes.contains(&needed) => {
-            format!("This token lacks the `{}` scope.", needed.as_str())
-        }
-        _ => otherwise.to_owned(),
-    })
+    actor.require_scope(needed).err().unwrap_or_else(|| Error::Forbidden(otherwise.to_owned()))
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ impl Draft<'_> {
             let lease = Lease { fence: self.state.next_serial(), until: now + LEASE };
             let ticket = Ticket { job: serial, fence: lease.fence, errand: job.errand };
             self.state.jobs.insert(serial, Job { lease: Some(lease), held_at: None, note: None, ..job });
-            dispatches.push(Dispatch { ticket, call, slot });
+            dispatches.push(Dispatch { ticket, call, slot, slug: self.state.slug.clone() });
         }
         Ok(dispatches)
     }
@@ -86,9 +86,17 @@ impl Draft<'_> {
             (Errand::Tool, StepKind::Tool(operation)) => {
                 Call::Tool(operation.clone(), Arc::clone(self.given(&job.step)?))
             }
-            (Errand::Model { released }, StepKind::Model(skill)) => {
-                Call::Model { skill: Arc::clone(skill), inputs: Arc::clone(self.given(&job.step)?), released }
-            }
+            (Errand::Model { released }, StepKind::Model(skill)) => Call::Model {
+                skill: Arc::clone(skill),
+                inputs: Arc::clone(self.given(&job.step)?),
+                released,
+                feedback: self
+                    .state
+                    .feedback
+                    .get(&job.step)
+                    .map(|&comment| self.read(comment))
+                    .transpose()?,
+            },
             (Errand::LookUp(action), _) => Call::LookUp(self.read(self.state.action(action)?.digest)?),
             (Errand::Send(action), _) => match self.clear(action)? {
                 Clearance::Cleared(permit) => {

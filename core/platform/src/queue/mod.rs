@@ -13,8 +13,9 @@ mod wake;
 
 use std::{future::Future, sync::Arc, time::Duration};
 
-pub use job::{Errand, Job};
+pub use job::{CLOCK_LANE, Errand, Job};
 use lanes::Lanes;
+pub use lanes::Limits;
 pub use run::Dispatch;
 use tokio::{runtime::Handle, sync::Notify, task::JoinHandle};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -39,9 +40,9 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new() -> Self {
+    pub fn new(limits: std::collections::BTreeMap<String, Limits>) -> Self {
         let nudge = Arc::new(Notify::new());
-        let lanes = Lanes::new(Arc::clone(&nudge));
+        let lanes = Lanes::new(Arc::clone(&nudge), limits);
         Self {
             runtime: Handle::current(),
             lanes,
@@ -75,6 +76,22 @@ impl Operator {
         platform.queue.until_stopped(platform.clone().carry_wake_ups());
         platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
         platform.queue.until_stopped(platform.clone().keep_tidy());
+        platform.queue.until_stopped(platform.clone().keep_inbox_reviewed());
+    }
+
+    /// Instead of [`Operator::start`]: runs all that is due by the clock, until nothing is.
+    pub async fn run_until_idle(&self) -> crate::Result<()> {
+        let (platform, tasks) = (&self.0, &self.0.queue.tasks);
+        platform.queue.lanes.set_open(true);
+        platform.review_inbox(&*platform.directory().await?).await?;
+        loop {
+            tasks.close();
+            tasks.wait().await;
+            tasks.reopen();
+            if !platform.wake_due_cases().await? {
+                return Ok(());
+            }
+        }
     }
 
     /// Takes no more work, waits for calls that are under way, and seals what they recorded.
@@ -101,11 +118,32 @@ impl Platform {
         self.ledger.keep_sealing(alarm).await;
     }
 
+    /// Also notices within a second that someone has tampered with the grants.
+    async fn keep_inbox_reviewed(self) {
+        let mut reviewed = None;
+        loop {
+            if let Ok(directory) = self.directory().await
+                && reviewed != Some(directory.ticks)
+            {
+                match self.review_inbox(&directory).await {
+                    Ok(()) => reviewed = Some(directory.ticks),
+                    Err(error) => tracing::warn!(%error, "could not review the inbox"),
+                }
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
     async fn keep_tidy(self) {
         loop {
             tokio::time::sleep(TIDY_EVERY).await;
             let tidied = self.store.tidy(&[&JOBS, &INBOX, &countersign_ledger::PENDING]).await;
-            if let Err(error) = self.forget_expired_sign_ins().await.and(tidied.map_err(Into::into)) {
+            if let Err(error) = self
+                .forget_expired_sign_ins()
+                .await
+                .and(self.forget_old_notices().await)
+                .and(tidied.map_err(Into::into))
+            {
                 tracing::warn!(%error, "could not tidy the database");
             }
         }

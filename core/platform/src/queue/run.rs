@@ -14,6 +14,7 @@ use crate::{
     Error, Platform, Result,
     approvals::{Permit, Proposal},
     cases::{Desk, Draft, Serial},
+    crash_points, records,
 };
 
 const BROKE: &str = "The block that does this broke down. Its operator will find the cause in the log.";
@@ -23,6 +24,7 @@ pub struct Dispatch {
     pub(super) ticket: Ticket,
     pub(super) call: Call,
     pub(super) slot: Slot,
+    pub(super) slug: String,
 }
 
 #[derive(Clone, Copy)]
@@ -34,13 +36,13 @@ pub(super) struct Ticket {
 
 pub(super) enum Call {
     Tool(OperationRef, Arc<Value>),
-    Model { skill: Arc<Skill>, inputs: Arc<Value>, released: bool },
+    Model { skill: Arc<Skill>, inputs: Arc<Value>, released: bool, feedback: Option<String> },
     Send(Permit),
     LookUp(Proposal),
 }
 
 enum Answer {
-    Tool(Result<Value, String>),
+    Tool(Delivery),
     Model(Box<Report>),
     Delivery(Delivery),
     Finding(Finding),
@@ -52,15 +54,22 @@ impl Platform {
         self.queue.spawn(self.clone().run(Arc::clone(desk), dispatch));
     }
 
-    async fn run(self, desk: Arc<Desk>, Dispatch { ticket, call, slot }: Dispatch) {
+    async fn run(self, desk: Arc<Desk>, Dispatch { ticket, call, slot, slug }: Dispatch) {
+        crash_points::pass("before a call");
         // An attempt at an action is always seen to its end. Anything else can simply run again.
         let can_abandon = !matches!(ticket.errand, Errand::Send(_));
         let answer = tokio::select! {
-            answer = AssertUnwindSafe(self.call(desk.case, call)).catch_unwind() => answer.unwrap_or(Answer::Panicked),
+            answer = AssertUnwindSafe(self.call(desk.case, &slug, call)).catch_unwind() => answer.unwrap_or(Answer::Panicked),
             () = self.keep_lease(&desk, ticket), if can_abandon => return,
             () = self.keep_lease(&desk, ticket).then(|()| std::future::pending()), if !can_abandon => return,
             () = self.queue.stopping.cancelled(), if can_abandon => return,
         };
+        crash_points::pass("after a call");
+        if let Answer::Delivery(Delivery::NotNow { retry_after: Some(pause), .. })
+        | Answer::Tool(Delivery::NotNow { retry_after: Some(pause), .. }) = answer
+        {
+            slot.pause_lane(self.now(), pause);
+        }
         drop(slot);
         // The answer exists nowhere else, so it outlasts an outage of the database.
         while let Err(error) = self.continue_case(&desk, |draft| draft.record(ticket, &answer)).await {
@@ -84,35 +93,48 @@ impl Platform {
         }
     }
 
-    async fn call(&self, case: Id, call: Call) -> Answer {
+    async fn call(&self, case: Id, slug: &str, call: Call) -> Answer {
         match call {
-            Call::Tool(name, input) => Answer::Tool(self.call_tool(case, &name, &input).await),
-            Call::Model { skill, inputs, released } => {
+            Call::Tool(name, input) => {
+                Answer::Tool(self.call_tool(case, slug, &name, &input).await.unwrap_or_else(not_begun))
+            }
+            Call::Model { skill, inputs, released, feedback } => {
                 let (model, scanner) = (self.model().map(|model| &**model), &*self.scanner);
-                let job =
-                    countersign_harness::Job { skill: &skill, inputs: &inputs, model, scanner, released };
+                let job = countersign_harness::Job {
+                    skill: &skill,
+                    inputs: &inputs,
+                    model,
+                    scanner,
+                    released,
+                    feedback: feedback.as_deref(),
+                };
                 Answer::Model(Box::new(countersign_harness::run(job).await))
+            }
+            Call::Send(permit) if permit.proposal().operation.block == records::BLOCK => {
+                Answer::Delivery(self.write_record_for(case, slug, permit).await)
             }
             Call::Send(permit) => {
                 Answer::Delivery(match self.files_in(case, &permit.proposal().payload).await {
                     Ok(files) => self.gateway.perform(permit, &files).await,
-                    Err(error @ Error::Store(_)) => {
-                        Delivery::NotNow { reason: error.to_string(), retry_after: None }
-                    }
-                    Err(error) => Delivery::Refused { reason: error.to_string() },
+                    Err(error) => not_begun(error),
                 })
             }
             Call::LookUp(proposal) => Answer::Finding(self.gateway.look_up(&proposal).await),
         }
     }
 
-    async fn call_tool(&self, case: Id, name: &OperationRef, input: &Value) -> Result<Value, String> {
-        let tool = self
-            .tools
-            .get(&name.block)
-            .ok_or_else(|| format!("This installation has no tool for `{name}`."))?;
-        let files = self.files_in(case, input).await.map_err(|error| error.to_string())?;
-        tool.run(&name.operation, input, &files).await.map_err(|error| error.0)
+    async fn call_tool(&self, case: Id, slug: &str, name: &OperationRef, input: &Value) -> Result<Delivery> {
+        let files = self.files_in(case, input).await?;
+        Ok(match self.tools.get(&name.block) {
+            Some(tool) => tool
+                .run(&name.operation, input, &files)
+                .await
+                .map_or_else(|error| Delivery::Refused { reason: error.0 }, Delivery::Done),
+            None if name.block == records::BLOCK => {
+                Delivery::Done(self.read_records_for(slug, &name.operation, input).await?)
+            }
+            None => self.gateway.read(name, input, &files).await,
+        })
     }
 
     async fn files_in(&self, case: Id, value: &Value) -> Result<Vec<Attachment>> {
@@ -124,12 +146,19 @@ impl Platform {
     }
 }
 
+fn not_begun(error: Error) -> Delivery {
+    match error {
+        Error::Store(_) => Delivery::NotNow { reason: error.to_string(), retry_after: None },
+        _ => Delivery::Refused { reason: error.to_string() },
+    }
+}
+
 impl Draft<'_> {
     fn record(&mut self, ticket: Ticket, answer: &Answer) -> Result<()> {
         match (answer, ticket.errand, self.take_job(ticket)) {
             (Answer::Delivery(delivery), Errand::Send(action), job) => self.delivered(action, job, delivery),
             (_, _, None) => Ok(()),
-            (Answer::Tool(answer), _, Some(job)) => self.tool_answered(job, answer.clone()),
+            (Answer::Tool(answer), _, Some(job)) => self.tool_answered(job, answer),
             (Answer::Model(report), _, Some(job)) => self.model_answered(job, report),
             (Answer::Finding(finding), Errand::LookUp(action), Some(job)) => {
                 self.looked_up(action, job, finding)

@@ -55,6 +55,17 @@ impl Platform {
         }
     }
 
+    /// One round, without the worker. Returns whether anything was due.
+    pub(super) async fn wake_due_cases(&self) -> Result<bool> {
+        let (found, mut due) = mpsc::unbounded_channel();
+        self.poll_lanes(&found, mpsc::channel(1).0).await?;
+        let any = !due.is_empty();
+        while let Ok(wake_up) = due.try_recv() {
+            self.wake_case(&wake_up).await?;
+        }
+        Ok(any)
+    }
+
     async fn keep_polling(&self, found: mpsc::UnboundedSender<WakeUp>) {
         loop {
             let (round, mut round_over) = mpsc::channel(1);

@@ -24,13 +24,22 @@ pub enum Resolution {
     Happened,
     /// Puts the action before an approver again, since it could now happen twice.
     SendAgain,
+    /// Puts a refused action before an approver again, who can edit it.
+    Review,
     /// Ends the step as failed.
     GiveUp,
 }
 
 impl Resolution {
-    pub const ALL: [Self; 6] =
-        [Self::Release, Self::ByHand, Self::Retry, Self::Happened, Self::SendAgain, Self::GiveUp];
+    pub const ALL: [Self; 7] = [
+        Self::Release,
+        Self::ByHand,
+        Self::Retry,
+        Self::Happened,
+        Self::SendAgain,
+        Self::Review,
+        Self::GiveUp,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -39,6 +48,7 @@ impl Resolution {
             Self::Retry => "retry",
             Self::Happened => "happened",
             Self::SendAgain => "send_again",
+            Self::Review => "review",
             Self::GiveUp => "give_up",
         }
     }
@@ -63,6 +73,7 @@ impl Task {
         match self.kind {
             TaskKind::Form => &[],
             TaskKind::Flagged => &[Release, ByHand, GiveUp],
+            TaskKind::Failed if self.action.is_some() => &[Retry, Review, GiveUp],
             TaskKind::Abstained | TaskKind::Failed => &[Retry, GiveUp],
             TaskKind::OutcomeUnknown if abandoned => &[Happened, GiveUp],
             TaskKind::OutcomeUnknown => &[Happened, SendAgain, GiveUp],
@@ -73,8 +84,9 @@ impl Task {
 impl Platform {
     /// `values` fill in the task's form. For a task without one, they are `{"resolution": ...}`.
     pub async fn complete_task(&self, actor: &Actor, id: ItemId, values: &Value) -> Result<()> {
-        self.work_on(actor, id.case, |draft, person| {
-            let task = draft.open_task_of(id.serial)?;
+        self.work_on(actor, id.case, |draft, actor| {
+            let person = actor.id();
+            let task = draft.open_task_of(id.serial, person)?;
             match task.form(draft)? {
                 Some(form) => draft.answer(id.serial, person, &form, values),
                 None => {
@@ -87,7 +99,8 @@ impl Platform {
     }
 
     pub async fn resolve_task(&self, actor: &Actor, id: ItemId, resolution: Resolution) -> Result<()> {
-        self.work_on(actor, id.case, |draft, person| draft.resolve(id.serial, person, Some(resolution))).await
+        self.work_on(actor, id.case, |draft, actor| draft.resolve(id.serial, actor.id(), Some(resolution)))
+            .await
     }
 
     /// Takes a model step away from a model that is slow or not ready, and returns the new task.
@@ -112,20 +125,21 @@ impl Platform {
         &self,
         actor: &Actor,
         case: Id,
-        mut change: impl FnMut(&mut Draft<'_>, Id) -> Result<T>,
+        mut change: impl FnMut(&mut Draft<'_>, &Actor) -> Result<T>,
     ) -> Result<T> {
         let authorize = |actor: &Actor, state: &CaseState| self.policy.may_work(actor, state.facts());
-        self.change_case(actor, case, authorize, |draft, actor, _| change(draft, actor.id())).await
+        self.change_case(actor, case, authorize, |draft, actor, _| change(draft, actor)).await
     }
 }
 
 const BY_CHOICE: &str = "Someone chose to do this step by hand.";
 
 impl Draft<'_> {
-    fn open_task_of(&self, serial: Serial) -> Result<Task> {
+    fn open_task_of(&self, serial: Serial, person: Id) -> Result<Task> {
         let task = self.state.task(serial)?;
         match task.closed {
-            None => Ok(task.clone()),
+            None => task.waiting.require_turn_of(person, self.directory).map(|()| task.clone()),
+            Some(Closed::Expired) => Err(Error::Stale("This task has expired.".to_owned())),
             Some(Closed::Withdrawn) => Err(Error::Stale("This task is no longer needed.".to_owned())),
             Some(Closed::Answered(person) | Closed::Resolved(person)) => Err(Error::Stale(format!(
                 "{} has already completed this task.",
@@ -149,19 +163,18 @@ impl Draft<'_> {
             _ => form.check(values).map(|()| values.clone()),
         };
         let output = checked.map_err(Error::Invalid)?;
-        self.state.makers.insert(person);
         self.close_task(serial, Closed::Answered(person), "answered");
         self.end_step(step, Ending::Succeeded(output))
     }
 
     fn resolve(&mut self, serial: Serial, person: Id, chosen: Option<Resolution>) -> Result<()> {
-        let task = self.open_task_of(serial)?;
+        let task = self.open_task_of(serial, person)?;
         let offered = task.resolutions(&self.state);
         let Some(resolution) = chosen.filter(|chosen| offered.contains(chosen)) else {
             return Err(Error::invalid("resolution", format!("must be one of {}", json!(offered))));
         };
         self.close_task(serial, Closed::Resolved(person), resolution.as_str());
-        let Task { step, action, .. } = task;
+        let Task { step, action, reason, .. } = task;
         match (resolution, action) {
             (Resolution::Release, _) => self.ask_model(step, true),
             (Resolution::ByHand, _) => self.hand_to_person(step, BY_CHOICE.to_owned())?,
@@ -169,13 +182,9 @@ impl Draft<'_> {
             (Resolution::Retry, Some(action)) => self.send_when_possible(action)?,
             (Resolution::Retry, None) => self.advance(Event::Retry { step })?,
             (Resolution::Happened, Some(action)) => self.confirm(action, json!({}))?,
-            (Resolution::SendAgain, Some(serial)) => {
-                let action = self.state.action_mut(serial)?;
-                action.maybe_sent = false;
-                let digest = action.digest;
-                let why =
-                    "An earlier attempt may have arrived. If it did, approving this makes it happen twice.";
-                self.revise(serial, self.read(digest)?, why)?;
+            (Resolution::SendAgain, Some(action)) => self.send_again(action)?,
+            (Resolution::Review, Some(action)) => {
+                self.ask_again(action, &format!("The last attempt failed. {}", self.read::<String>(reason)?))?
             }
             (_, Some(action)) if self.state.action(action)?.abandoned => {}
             _ => self.end_step(step, Ending::Failed)?,

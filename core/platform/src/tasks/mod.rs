@@ -14,6 +14,7 @@ use crate::{
     Error, Result,
     cases::{CaseState, Draft, Serial},
     inbox::{Kind, Listing},
+    waiting::Waiting,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ pub struct Task {
     /// The action that it is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Serial>,
-    pub opened_at: Timestamp,
+    pub waiting: Waiting,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     closed: Option<Closed>,
 }
@@ -48,6 +49,7 @@ enum Closed {
     Answered(Id),
     Resolved(Id),
     Withdrawn,
+    Expired,
 }
 
 impl TaskKind {
@@ -76,16 +78,8 @@ impl Task {
     }
 
     pub fn listing(&self) -> Option<Listing> {
-        self.is_open().then(|| Listing {
-            kind: Kind::Task,
-            step: self.step.clone(),
-            grade: self.kind.as_str(),
-            content: self.reason,
-            assignee: None,
-            barred: Default::default(),
-            created_at: self.opened_at,
-            due_at: self.opened_at,
-        })
+        self.is_open()
+            .then(|| Listing::new(Kind::Task, &self.step, self.kind.as_str(), self.reason, &self.waiting))
     }
 }
 
@@ -99,8 +93,26 @@ impl Draft<'_> {
     pub fn open_task(&mut self, step: StepKey, kind: TaskKind, reason: String, action: Option<Serial>) {
         let (serial, reason) = (self.state.next_serial(), self.put_text(reason));
         self.log("task.opened", json!({ "task": serial, "step": step, "kind": kind }), [reason]);
-        let task = Task { step, kind, reason, action, opened_at: self.now, closed: None };
+        let task = Task { step, kind, reason, action, waiting: self.start_waiting(None), closed: None };
         self.state.tasks.insert(serial, task);
+    }
+
+    /// Only a `task` step can time out. Any other task waits until someone deals with it.
+    pub fn open_form(&mut self, step: StepKey, reason: String, expires_at: Option<Timestamp>) {
+        self.open_task(step, TaskKind::Form, reason, None);
+        let waiting = self.start_waiting(expires_at);
+        self.state
+            .tasks
+            .values_mut()
+            .next_back()
+            .into_iter()
+            .for_each(|task| task.waiting.clone_from(&waiting));
+    }
+
+    pub fn expire_task(&mut self, serial: Serial) -> Result<StepKey> {
+        let task = self.state.tasks.get_mut(&serial).ok_or(Error::NotFound("task"))?;
+        task.closed = Some(Closed::Expired);
+        Ok(task.step.clone())
     }
 
     pub fn withdraw_tasks(&mut self, needless: impl Fn(&Task) -> bool) {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Resolution, Task, TaskKind};
 use crate::{
     ActionView, Actor, CaseView, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
+    authority::Directory,
     cases::{Case, Serial},
     inbox::{Kind, Listed},
 };
@@ -22,6 +23,8 @@ pub struct TaskRow {
     pub kind: TaskKind,
     pub reason: String,
     pub opened_at: Timestamp,
+    pub due_at: Timestamp,
+    pub assignee: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,7 +45,13 @@ pub struct TaskView {
 }
 
 impl Task {
-    pub fn row(&self, case: &Case, serial: Serial, case_title: &str) -> Result<TaskRow> {
+    pub fn row(
+        &self,
+        directory: &Directory,
+        case: &Case,
+        serial: Serial,
+        case_title: &str,
+    ) -> Result<TaskRow> {
         Ok(TaskRow {
             id: case.state.item(serial),
             case_title: case_title.to_owned(),
@@ -52,7 +61,9 @@ impl Task {
             step_title: case.step(&self.step)?.title.clone(),
             kind: self.kind,
             reason: case.read(self.reason)?,
-            opened_at: self.opened_at,
+            opened_at: self.waiting.since,
+            due_at: self.waiting.due_at,
+            assignee: self.waiting.assignee.map(|person| directory.name_of(person)),
         })
     }
 }
@@ -81,6 +92,8 @@ impl Platform {
                 .unwrap_or(TaskKind::Failed),
             reason: listed.content.as_str().unwrap_or_default().to_owned(),
             opened_at: listed.created_at,
+            due_at: listed.due_at,
+            assignee: listed.assignee.map(|person| actor.directory().name_of(person)),
         };
         Ok(Page { items: listed.items.into_iter().map(row).collect(), next: listed.next })
     }
@@ -88,15 +101,15 @@ impl Platform {
     pub async fn task(&self, actor: &Actor, id: ItemId) -> Result<TaskView> {
         let case = self.read_case(actor, id.case).await?;
         let task = case.state.task(id.serial)?;
-        let (view, step) = (self.view_case(actor, &case)?, case.step(&task.step)?);
+        let view = self.view_case(actor, &case)?;
         Ok(TaskView {
-            task: task.row(&case, id.serial, &view.title)?,
+            task: task.row(actor.directory(), &case, id.serial, &view.title)?,
             open: task.is_open(),
             can_complete: task.is_open() && view.can_work,
             form: task.form(&case)?,
             resolutions: task.resolutions(&case.state).to_vec(),
             shown: (task.kind == TaskKind::Form).then(|| case.given(&task.step).cloned()).transpose()?,
-            model_work: self.view_model_work(actor, &case, |other| other.id == step.id).await?.pop(),
+            model_work: self.view_model_work(actor, &case, |step| *step == task.step).await?.pop(),
             action: task.action.map(|serial| self.view_action(actor, &case, serial)).transpose()?,
             case: view,
         })

@@ -7,7 +7,7 @@ mod settings;
 mod tool;
 
 use anyhow::{Result, ensure};
-use countersign_platform::Operator;
+use countersign_platform::{Change, Operator};
 
 use crate::{
     args::{Args, Command},
@@ -27,6 +27,8 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Tool(options) => tool::run(&config, options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,
+        Command::Stop { target } => people::switch(&config, Change::Stop { target }).await,
+        Command::Resume { target } => people::switch(&config, Change::Resume { target }).await,
         Command::Reseal => people::reseal(&config).await,
     }
 }

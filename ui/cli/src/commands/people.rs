@@ -1,5 +1,5 @@
 use anyhow::Result;
-use countersign_platform::{Operator, Scope};
+use countersign_platform::{Change, Operator, Scope};
 
 use super::{existing_operator, operator, say};
 use crate::{
@@ -17,9 +17,25 @@ pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
         UserCommand::Link { email } => {
             say!("{}", sign_in_link(config, &existing_operator(config).await?, &email).await?)
         }
+        UserCommand::Leave { email, groups } => {
+            change(
+                config,
+                Change::Groups { email, add: Default::default(), remove: groups.into_iter().collect() },
+            )
+            .await?;
+        }
+        UserCommand::Suspend { email } => change(config, Change::Suspend { email }).await?,
+        UserCommand::Reinstate { email } => change(config, Change::Reinstate { email }).await?,
+        UserCommand::Reset { email } => change(config, Change::ResetCredentials { email }).await?,
         UserCommand::List => {
             for person in existing_operator(config).await?.people().await? {
-                say!("{}\t{}\t{}", person.email, person.name, Vec::from_iter(person.groups).join(","));
+                let standing = if person.active { "" } else { "\tsuspended" };
+                say!(
+                    "{}\t{}\t{}{standing}",
+                    person.email,
+                    person.name,
+                    Vec::from_iter(person.groups).join(",")
+                );
             }
         }
     }
@@ -38,6 +54,22 @@ pub async fn token(config: &Config, command: TokenCommand) -> Result<()> {
     Ok(())
 }
 
+/// Makes the change, and prints the sign-in link if it gives one.
+pub async fn change(config: &Config, change: Change) -> Result<()> {
+    if let Some(secret) = existing_operator(config).await?.change(change).await? {
+        say!("{}{}", config.site(), secret.link_path());
+    }
+    Ok(())
+}
+
+pub async fn switch(config: &Config, switch: Change) -> Result<()> {
+    let operator = existing_operator(config).await?;
+    operator.change(switch).await?;
+    let stopped: Vec<_> = operator.stops().await?.iter().map(|stop| stop.target.to_string()).collect();
+    say!("Stopped: {}", if stopped.is_empty() { "nothing".to_owned() } else { stopped.join(", ") });
+    Ok(())
+}
+
 pub async fn reseal(config: &Config) -> Result<()> {
     for key in existing_operator(config).await?.reseal().await? {
         say!("Deleted the forged row {key:?}.");
@@ -47,5 +79,5 @@ pub async fn reseal(config: &Config) -> Result<()> {
 }
 
 pub async fn sign_in_link(config: &Config, operator: &Operator, email: &str) -> Result<String> {
-    Ok(format!("{}/sign-in/link/{}", config.site(), operator.create_link(email).await?.reveal()))
+    Ok(config.site() + &operator.create_link(email).await?.link_path())
 }

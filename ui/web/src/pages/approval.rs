@@ -41,8 +41,12 @@ pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Resul
         "reject" => Verdict::Reject,
         _ => return Err(Error::invalid("decision", "must be approve or reject")),
     };
-    let decision =
-        Decision { verdict, digest: fields.get("digest").to_owned(), comment: Some(reason.to_owned()) };
+    let decision = Decision {
+        verdict,
+        digest: fields.get("digest").to_owned(),
+        comment: Some(reason.to_owned()),
+        manner: Default::default(),
+    };
     match user.platform.decide(&user.actor, id, &decision).await {
         Ok(_) => Ok(redirect(&format!("{}?decided={id}", next_item(user).await))),
         Err(Error::Stale(why)) => {
@@ -74,6 +78,7 @@ pub async fn receipt(user: &User) -> Option<Markup> {
     let (tone, verdict) = match action.votes.last()?.verdict {
         Verdict::Approve => (Tone::Good, "Approved"),
         Verdict::Reject => (Tone::Neutral, "Rejected"),
+        Verdict::RequestChanges => (Tone::Neutral, "Changes requested"),
     };
     Some(kit::banner(tone, &format!("{verdict}: {}", action.title), html! { p { (case::link(&decided)) } }))
 }
@@ -184,7 +189,10 @@ fn decision(user: &User, view: &ApprovalView, refused: &Refused<'_>) -> Markup {
         div { (kit::button(Weight::Danger, "Reject, and do not carry it out")) }
     });
     let controls = html! {
-        (user.form(html! { (bound("approve")) (kit::button(Weight::Primary, "Approve and carry it out")) }))
+        @match &view.cannot_approve {
+            Some(why) => p { (why) @if view.needs_sign_in { " " a href="/sign-out" { "Sign out" } } },
+            None => (user.form(html! { (bound("approve")) (kit::button(Weight::Primary, "Approve and carry it out")) })),
+        }
         (kit::disclosure("reject", "Reject instead", !refused.problems.is_empty() || !refused.reason.is_empty(), reject))
     };
     kit::action_bar("Your decision", html! { (steering(view)) (needs) }, controls)

@@ -31,7 +31,7 @@ pub fn votes(action: &ActionView) -> Markup {
         @for vote in &action.votes {
             div {
                 p {
-                    @match vote.verdict { Verdict::Approve => "Approved", Verdict::Reject => "Rejected" }
+                    @match vote.verdict { Verdict::Approve => "Approved", Verdict::Reject => "Rejected", Verdict::RequestChanges => "Changes requested" }
                     " by " (kit::text(&vote.by)) " " span.muted { (kit::time(vote.at)) }
                 }
                 @if let Some(comment) = &vote.comment { blockquote { (kit::prose(comment)) } }

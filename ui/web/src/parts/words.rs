@@ -41,6 +41,8 @@ pub fn action(state: ActionState) -> Status {
         ActionState::Unknown => (Tone::Bad, "Outcome unknown"),
         ActionState::Failed => (Tone::Bad, "Not carried out"),
         ActionState::Rejected => (Tone::Bad, "Rejected"),
+        ActionState::ChangesRequested => (Tone::Neutral, "Changes requested"),
+        ActionState::Expired => (Tone::Bad, "Expired"),
         ActionState::Withdrawn => (Tone::Neutral, "Withdrawn"),
     }
 }

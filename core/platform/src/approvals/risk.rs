@@ -1,0 +1,85 @@
+//! How risky a payload is today, and whether the character may act on it alone.
+
+use countersign_blocks::Risk;
+use countersign_engine::{Assessment, StepKey};
+use countersign_packages::{ActionSpec, Autonomy, StepKind};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Result,
+    authority::Directory,
+    cases::{Case, Draft},
+    records::{self, RecordWrite},
+};
+
+impl Case {
+    /// The step as the case's own version of the package has it, and as today's version does.
+    pub(super) fn specs<'a>(&'a self, directory: &'a Directory, key: &StepKey) -> Vec<&'a ActionSpec> {
+        let today = directory
+            .characters
+            .get(&self.state.slug)
+            .filter(|today| today.package.digest != self.package.digest);
+        let newer = today
+            .filter(|_| !self.state.changes_record)
+            .and_then(|today| countersign_engine::step(&today.package.workflow, key));
+        let spec = |step: &'a countersign_packages::Step| {
+            if let StepKind::Action(spec) = &step.kind { Some(spec) } else { None }
+        };
+        self.step(key).ok().into_iter().chain(newer).filter_map(spec).collect()
+    }
+}
+
+impl Draft<'_> {
+    /// The highest that the manifest, either version of the package or a guarded record field asks for.
+    pub(super) fn assess(&self, key: &StepKey, payload: &Value) -> Result<Assessment> {
+        let mut highest = Assessment { risk: Risk::Low, reasons: Vec::new() };
+        let mut raise = |risk: Risk, reasons: Vec<String>| {
+            highest.risk = highest.risk.max(risk);
+            let new: Vec<_> =
+                reasons.into_iter().filter(|reason| !highest.reasons.contains(reason)).collect();
+            highest.reasons.extend(new);
+        };
+        let specs = self.specs(self.directory, key);
+        let settings = [
+            Some(self.settings()),
+            self.today().map(|today| (today.settings.clone(), today.settings_version)),
+        ];
+        for (spec, settings) in specs.iter().zip(settings.into_iter().flatten()) {
+            let known = self.known(settings)?;
+            let Assessment { risk, reasons } = countersign_engine::assess(
+                spec,
+                self.workflow(),
+                &self.state.run,
+                &self.contents,
+                &known.facts(),
+                key,
+                payload,
+            );
+            raise(risk, reasons);
+        }
+        if specs.first().is_some_and(|spec| spec.operation.block == records::BLOCK) {
+            let write = RecordWrite::deserialize(payload)?;
+            for package in
+                [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten()
+            {
+                if let Some((risk, field)) = records::guarded_risk(package, &write) {
+                    raise(risk, vec![format!("It changes `{field}`, which a risk rule relies on.")]);
+                }
+            }
+        }
+        Ok(highest)
+    }
+
+    /// The mode that lets the step's action run without a person, if today's does.
+    pub(super) fn waiver(&self, key: &StepKey, risk: Risk) -> Option<Autonomy> {
+        let mode = self.today()?.oversight.autonomy.min(self.package.character.risk.autonomy);
+        let covers = match mode {
+            Autonomy::Paired => false,
+            Autonomy::Solo => risk <= Risk::Low,
+            Autonomy::Autopilot => risk <= Risk::Medium,
+        };
+        let steered = self.specs(self.directory, key).iter().any(|spec| !spec.steered.is_empty());
+        (covers && !steered && !self.state.changes_record).then_some(mode)
+    }
+}

@@ -1,0 +1,85 @@
+//! The alarm for when nobody is left who could approve.
+
+use countersign_blocks::Risk;
+use countersign_packages::OperationRef;
+use countersign_types::Id;
+use sea_query::{Expr, ExprTrait, Query};
+
+use super::panel::{Panel, approvals_needed};
+use crate::{
+    Platform, Result,
+    authority::Directory,
+    cases::{Draft, Serial},
+    inbox::Kind,
+    policy::CaseFacts,
+    tables::INBOX,
+};
+
+impl Panel<'_> {
+    pub(super) fn is_short_of(&self, needed: usize) -> bool {
+        self.approvers().take(needed).count() < needed
+    }
+
+    /// The same for every such action until the grants change, so that it is raised once.
+    fn alarm(&self, needed: usize) -> Option<String> {
+        self.is_short_of(needed).then(|| {
+            format!(
+                "Too few people are left who could approve a {}-risk action of {} (as of change {} to people and settings). Add an approver.",
+                self.risk, self.case.slug, self.directory.version
+            )
+        })
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn check_staffing(&mut self, serial: Serial) -> Result<()> {
+        let action = self.state.action(serial)?;
+        let alarm =
+            self.panel(action).alarm(approvals_needed(action.risk).saturating_sub(action.votes.len()));
+        self.alarms.extend(alarm);
+        Ok(())
+    }
+}
+
+impl Platform {
+    /// After the grants change: looks for approvals that nobody can give, and for items that are
+    /// held by a claim or a first vote from someone who may no longer have it.
+    pub(crate) async fn review_inbox(&self, directory: &Directory) -> Result<()> {
+        let kinds = ["slug", "opened_by", "operation", "grade", "barred", "needed"];
+        let mut query = Query::select();
+        query
+            .distinct()
+            .columns(kinds)
+            .from(INBOX.name)
+            .and_where(Expr::col("kind").eq(Kind::Approval.as_str()));
+        for row in self.store.fetch(&query).await? {
+            let (block, operation) = row.text(2)?.split_once('.').unwrap_or_default();
+            let panel = Panel {
+                platform: self,
+                directory,
+                case: CaseFacts { slug: row.text(0)?, opened_by: row.parse(1)? },
+                operation: &OperationRef { block: block.to_owned(), operation: operation.to_owned() },
+                risk: Risk::parse(row.text(3)?).unwrap_or(Risk::Critical),
+                barred: row.parse(4)?,
+                now: self.now(),
+            };
+            if let Some(alarm) = panel.alarm(row.int(5)?.try_into().unwrap_or(1)) {
+                self.raise_alarm(&alarm).await;
+            }
+        }
+
+        let mut held = Query::select();
+        held.distinct()
+            .column("case_id")
+            .from(INBOX.name)
+            .and_where(Expr::col("assignee").ne("").or(Expr::col("barred").like("%v:%")));
+        for row in self.store.fetch(&held).await? {
+            let desk = self.desks.of(row.parse::<Id>(0)?);
+            desk.forget().await;
+            if let Err(error) = self.continue_case(&desk, |_| Ok(())).await {
+                tracing::warn!(case = %desk.case, %error, "could not review a waiting case");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! People's own reads and writes.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use countersign_store::{Batch, StoreError};
+use countersign_types::Id;
+use serde_json::{Map, Value};
+
+use super::{Record, RecordWrite, Shelf, guarded_risk};
+use crate::{Actor, Error, Page, PageRequest, Platform, Result};
+
+const MOST_CONFLICTS: usize = 10;
+
+/// An indexed field, and the value that it must have.
+pub type RecordFilter = Option<(String, Value)>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    Now {
+        version: i64,
+    },
+    /// A risk rule reads one of its fields, so it waits for approval in this case.
+    Proposed {
+        case: Id,
+    },
+}
+
+impl Platform {
+    pub async fn record(&self, actor: &Actor, slug: &str, kind: &str, key: &str) -> Result<Record> {
+        self.policy.may_read_records(actor, slug)?;
+        let shelf = Shelf::of(&actor.directory().require_character(slug)?.package, kind)?;
+        self.load_record(shelf, key).await?.record().ok_or(Error::NotFound("record"))
+    }
+
+    pub async fn records(
+        &self,
+        actor: &Actor,
+        slug: &str,
+        kind: &str,
+        filter: &RecordFilter,
+        page: &PageRequest,
+    ) -> Result<Page<Record>> {
+        self.policy.may_read_records(actor, slug)?;
+        let (shelf, rows) =
+            (Shelf::of(&actor.directory().require_character(slug)?.package, kind)?, page.rows()?);
+        let after = page.after(|cursor| {
+            String::from_utf8(URL_SAFE_NO_PAD.decode(cursor).ok()?).ok().filter(|key| shelf.id(key).is_ok())
+        })?;
+        let matching = filter.as_ref().map(|(field, value)| (field.as_str(), value));
+        let found = self.load_records(shelf, matching, &after.unwrap_or_default(), rows + 1).await?;
+        Ok(Page::cut(found, rows, |record| URL_SAFE_NO_PAD.encode(&record.key)))
+    }
+
+    pub async fn write_record(&self, actor: &Actor, slug: &str, write: &RecordWrite) -> Result<Written> {
+        let actor = &self.recheck(actor).await?;
+        let proof = self.policy.may_write_records(actor, slug)?;
+        let package = &actor.directory().require_character(slug)?.package;
+        let shelf = Shelf::of(package, &write.kind)?;
+        for _ in 0..MOST_CONFLICTS {
+            let before = self.load_record(shelf, &write.key).await?;
+            let mut change =
+                RecordWrite { version: write.version.or(Some(before.seen_version())), ..write.clone() };
+            let had =
+                |field: &str| before.values().and_then(|values| values.get(field)).unwrap_or(&Value::Null);
+            change.values.iter_mut().for_each(|values| values.retain(|field, value| had(field) != value));
+            if change.values.is_none() && before.values().is_none() {
+                return Err(Error::NotFound("record"));
+            }
+            let after = before.with(shelf, &change)?;
+            if guarded_risk(package, &change).is_some() {
+                return Ok(Written::Proposed {
+                    case: self.open_record_change(actor, slug, &proof, &change).await?,
+                });
+            }
+            let mut batch = Batch::default();
+            let version = self.put_record(&mut batch, shelf, &after, proof.by(), Map::new())?;
+            match self.store.commit(batch).await {
+                Err(StoreError::Conflict) => {}
+                done => return Ok(done.map(|()| Written::Now { version })?),
+            }
+        }
+        Err(StoreError::Conflict.into())
+    }
+}

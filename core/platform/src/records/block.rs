@@ -1,0 +1,94 @@
+//! The built-in block through which workflows reach their character's records.
+
+use countersign_blocks::{Delivery, Risk, Route};
+use countersign_packages::Package;
+use countersign_store::{Batch, Cell, StoreError};
+use countersign_types::Id;
+use sea_query::{Expr, ExprTrait, Query};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{RecordWrite, Shelf};
+use crate::{Error, Platform, Result, approvals::Permit, policy::ENGINE, tables::REQUEST_KEYS};
+
+pub const BLOCK: &str = "records";
+pub const MANIFEST: &str = include_str!("block.yaml");
+const MOST_FOUND: usize = 500;
+
+/// The risk of the riskiest rule that reads a field which the write touches, and that field.
+pub fn guarded_risk<'p>(package: &'p Package, write: &RecordWrite) -> Option<(Risk, &'p str)> {
+    let guarded = package.records.types.get(&write.kind)?.guarded.iter();
+    let touched =
+        guarded.filter(|(field, _)| write.values.as_ref().is_none_or(|values| values.contains_key(*field)));
+    touched.map(|(field, &risk)| (risk, field.as_str())).max()
+}
+
+pub fn route(package: &Package, payload: &Value) -> Result<Route, String> {
+    let write =
+        RecordWrite::deserialize(payload).map_err(|_| "These values do not name a record.".to_owned())?;
+    Shelf::of(package, &write.kind).map_err(|error| error.to_string())?;
+    Ok(Route {
+        provider: "Countersign's own records".to_owned(),
+        account: package.character.slug.clone(),
+        idempotent: true,
+    })
+}
+
+impl Platform {
+    pub(crate) async fn read_records_for(&self, slug: &str, operation: &str, input: &Value) -> Result<Value> {
+        let directory = self.directory().await?;
+        let text = |name| input.get(name).and_then(Value::as_str).unwrap_or_default();
+        let shelf = Shelf::of(&directory.require_character(slug)?.package, text("type"))?;
+        if operation == "get" {
+            return Ok(match self.load_record(shelf, text("key")).await?.record() {
+                Some(record) => {
+                    json!({ "found": true, "key": record.key, "version": record.version, "values": record.values })
+                }
+                None => json!({ "found": false, "key": text("key"), "version": 0 }),
+            });
+        }
+        let matching = (text("field"), input.get("equals").unwrap_or(&Value::Null));
+        match self.load_records(shelf, Some(matching), "", MOST_FOUND + 1).await? {
+            items if items.len() > MOST_FOUND => {
+                Err(Error::TooLarge(format!("More than {MOST_FOUND} records match.")))
+            }
+            items => Ok(json!({ "items": items })),
+        }
+    }
+
+    pub(crate) async fn write_record_for(&self, case: Id, slug: &str, permit: Permit) -> Delivery {
+        match self.write_once(case, slug, &permit).await {
+            Ok(output) => Delivery::Done(output),
+            Err(error @ Error::Store(StoreError::Unreachable(_))) => {
+                Delivery::Unknown { reason: error.to_string(), retry_after: None }
+            }
+            Err(error @ Error::Store(_)) => {
+                Delivery::NotNow { reason: format!("The record was not saved: {error}."), retry_after: None }
+            }
+            Err(error) => Delivery::Refused { reason: format!("The record was not saved: {error}") },
+        }
+    }
+
+    /// The action's key commits with the record, so a repeat cannot undo a later write.
+    async fn write_once(&self, case: Id, slug: &str, permit: &Permit) -> Result<Value> {
+        let (proposal, directory) = (permit.proposal(), self.directory().await?);
+        let write = RecordWrite::deserialize(&proposal.payload)?;
+        let (key, output) = (format!("action/{}", proposal.key), json!({ "key": write.key }));
+        let shelf = Shelf::of(&directory.require_character(slug)?.package, &write.kind)?;
+        let before = self.load_record(shelf, &write.key).await?;
+        let mut done = Query::select();
+        if self
+            .store
+            .fetch_optional(done.column("key").from(REQUEST_KEYS.name).and_where(Expr::col("key").eq(&key)))
+            .await?
+            .is_none()
+        {
+            let mut batch = Batch::default();
+            let facts = Map::from_iter([("action".to_owned(), json!(proposal.action))]);
+            self.put_record(&mut batch, shelf, &before.with(shelf, &write)?, ENGINE, facts)?;
+            batch.put(&REQUEST_KEYS, [key.into(), Cell::text(case), Cell::Bytes(Vec::new())]);
+            self.store.commit(batch).await?;
+        }
+        Ok(output)
+    }
+}

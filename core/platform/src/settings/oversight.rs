@@ -1,0 +1,94 @@
+//! The settings that every character has: who oversees it, and how closely.
+
+use std::time::Duration;
+
+use countersign_packages::{Autonomy, Package};
+use countersign_types::Schema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Oversight {
+    /// Whether new cases may be opened.
+    pub enabled: bool,
+    pub autonomy: Autonomy,
+    pub staff: String,
+    pub approvers: String,
+    /// For a very small team. It never applies to `critical` actions.
+    pub makers_may_approve: bool,
+    /// Each of these is off at 0.
+    pub remind_after_hours: u32,
+    pub escalate_after_hours: u32,
+    pub expire_after_hours: u32,
+}
+
+impl Oversight {
+    /// The package's defaults with what admins stored, within the package's ceiling.
+    pub fn of(package: &Package, configured: bool, stored: Option<&Map<String, Value>>) -> Result<Self> {
+        let character = &package.character;
+        let defaults = Self {
+            enabled: configured,
+            autonomy: Autonomy::Solo,
+            staff: character.groups.staff.clone(),
+            approvers: character.groups.approvers.clone(),
+            makers_may_approve: false,
+            remind_after_hours: 24,
+            escalate_after_hours: 72,
+            expire_after_hours: 0,
+        };
+        let chosen: Self = serde_json::from_value(super::overlay(serde_json::to_value(defaults)?, stored))?;
+        Ok(Self { autonomy: chosen.autonomy.min(character.risk.autonomy), ..chosen })
+    }
+
+    pub fn schema(package: &Package) -> Result<Schema> {
+        let modes: Vec<_> =
+            Autonomy::ALL.into_iter().filter(|&mode| mode <= package.character.risk.autonomy).collect();
+        let group = |title| {
+            let reserved = json!({ "enum": ["admins", "auditors"] });
+            json!({ "title": title, "type": "string", "pattern": "^[a-z0-9_-]+$", "maxLength": 64, "not": reserved })
+        };
+        let hours = |title| json!({ "title": title, "description": "0 means never.", "type": "integer", "minimum": 0, "maximum": 8760 });
+        let modes_mean = "In paired, every action waits. In solo, low-risk ones run by themselves, and in autopilot medium-risk ones too.";
+        let makers_mean = "Lets the person who opened a case approve its high-risk actions. Each such approval is marked in the ledger.";
+        let properties = json!({
+            "enabled": { "title": "Takes new cases", "type": "boolean" },
+            "autonomy": { "title": "Autonomy", "description": modes_mean, "type": "string", "enum": modes },
+            "staff": group("Staff group"),
+            "approvers": group("Approver group"),
+            "makers_may_approve": { "title": "Makers may approve", "description": makers_mean, "type": "boolean" },
+            "remind_after_hours": hours("Hours before a reminder"),
+            "escalate_after_hours": hours("Hours before escalation"),
+            "expire_after_hours": hours("Hours before an approval expires"),
+        });
+        let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
+        let schema = json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties });
+        Schema::compile(schema).map_err(|error| Error::Internal(error.to_string()))
+    }
+
+    pub fn loosenings(&self, after: &Self) -> Vec<String> {
+        let never_is_longest = |hours: u32| hours.wrapping_sub(1);
+        let changes = [
+            (
+                after.autonomy > self.autonomy,
+                format!("Autonomy rises from {} to {}.", self.autonomy, after.autonomy),
+            ),
+            (after.staff != self.staff, format!("The staff group becomes {}.", after.staff)),
+            (after.approvers != self.approvers, format!("The approver group becomes {}.", after.approvers)),
+            (
+                after.makers_may_approve && !self.makers_may_approve,
+                "Makers may approve high-risk actions.".to_owned(),
+            ),
+            (
+                never_is_longest(after.expire_after_hours) > never_is_longest(self.expire_after_hours),
+                "Approvals stay valid for longer.".to_owned(),
+            ),
+        ];
+        changes.into_iter().filter_map(|(loosens, sentence)| loosens.then_some(sentence)).collect()
+    }
+}
+
+pub fn hours(count: u32) -> Option<Duration> {
+    (count > 0).then(|| Duration::from_secs(u64::from(count) * 3600))
+}
