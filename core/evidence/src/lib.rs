@@ -1,9 +1,11 @@
 //! Finds quotes, numbers and dates in the text that they claim to come from.
 
+mod cite;
 mod figure;
 mod given;
 mod quote;
 
+pub use cite::{Citations, Claim, Named, Place, Sources};
 pub use figure::{
     Amount, Conventions, DateOrder, DecimalMark, Figures, Finding, Status, Unreadable, check_figures,
     read_amount, read_date,

@@ -1,1 +1,73 @@
-//! Checks numbers, amounts, dates and sums against their source.
+//! Checks numbers, amounts, dates and sums against their source. Models copy, and code parses.
+
+mod claims;
+mod read;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use countersign_blocks::{Attachment, Manifest, ManifestError, Tool, ToolError, async_trait};
+use countersign_evidence::{Claim, Conventions, DateOrder, DecimalMark, Given, Named, Sources};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// Each operation's schema admits its own part of these.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input {
+    source: Option<Given>,
+    sources: Vec<Named>,
+    decimal_mark: Option<DecimalMark>,
+    date_order: Option<DateOrder>,
+    claims: Vec<Claim>,
+    sums: Vec<sums::Sum>,
+    text: String,
+    amounts: BTreeMap<String, Option<String>>,
+    dates: BTreeMap<String, Option<String>>,
+}
+
+pub struct CheckNumbers {
+    manifest: Arc<Manifest>,
+}
+
+impl CheckNumbers {
+    pub fn new() -> Result<Self, ManifestError> {
+        Ok(Self { manifest: Manifest::parse(include_str!("../block.yaml"))? })
+    }
+}
+
+#[async_trait]
+impl Tool for CheckNumbers {
+    fn manifest(&self) -> &Arc<Manifest> {
+        &self.manifest
+    }
+
+    async fn run(&self, operation: &str, input: &Value, _files: &[Attachment]) -> Result<Value, ToolError> {
+        let input = Input::deserialize(input)
+            .map_err(|error| ToolError(format!("The input cannot be read: {error}.")))?;
+        let sources = Sources::new(input.source, input.sources).map_err(ToolError)?;
+        let conventions_of = |text: &str| Conventions::of(text).stated(input.decimal_mark, input.date_order);
+        let main = || conventions_of(sources.main().map_or("", |document| &document.text));
+        match operation {
+            "check" => {
+                let claims = claims::check(&input.claims, &sources, conventions_of);
+                let conventions = if input.sums.is_empty() { Conventions::default() } else { main() };
+                let sums: Vec<_> = input.sums.iter().map(|sum| sum.check(conventions)).collect();
+                let ok = claims.iter().all(|claim| claim.ok) && sums.iter().all(|sum| sum.ok);
+                Ok(json!({"ok": ok, "claims": claims, "sums": sums}))
+            }
+            "read_amount" => Ok(json!(read::amount(&input.text, main()))),
+            "read_date" => Ok(json!(read::date(&input.text, main()))),
+            "read_fields" => {
+                let conventions = main();
+                let amounts = read::each(&input.amounts, |text| read::amount(text, conventions));
+                let dates = read::each(&input.dates, |text| read::date(text, conventions));
+                let ok = amounts.values().chain(dates.values()).all(|field| field.ok);
+                Ok(json!({"ok": ok, "amounts": amounts, "dates": dates}))
+            }
+            _ => Err(ToolError(format!("The check_numbers block has no operation `{operation}`."))),
+        }
+    }
+}

@@ -3,7 +3,10 @@
 use chrono::NaiveDate;
 use rust_decimal::Decimal;
 
-use super::{Conventions, Reader, Value, unit::Unit};
+use super::{
+    Conventions, Reader, Value,
+    unit::{Currencies, Unit},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Amount {
@@ -12,6 +15,20 @@ pub struct Amount {
     /// The ISO code, if the amount names exactly one currency. `$` alone does not.
     pub currency: Option<&'static str>,
     pub percent: bool,
+    currencies: Option<Currencies>,
+}
+
+impl Amount {
+    /// Also by a sign that stands for several.
+    pub fn names_currency(&self) -> bool {
+        self.currencies.is_some()
+    }
+
+    /// Itself, narrowed to the currencies that both can be in. None if there is no such currency.
+    pub fn in_currency_of(self, other: &Self) -> Option<Self> {
+        let shared = self.currencies?.shared(other.currencies?)?;
+        Some(Self { currency: shared.code(), currencies: Some(shared), ..self })
+    }
 }
 
 /// Each reads on from the value's name: "The total is not one amount".
@@ -38,8 +55,9 @@ pub fn read_amount(text: &str, conventions: Conventions) -> Result<Amount, Unrea
         return Err(Unreadable::NoAmount);
     }
     let Some(Value::Number(value)) = only(&figure.readings)? else { return Err(Unreadable::NoAmount) };
-    let currency = if let Unit::Money(currencies) = figure.unit { currencies.code() } else { None };
-    Ok(Amount { value, currency, percent: figure.unit == Unit::Percent })
+    let currencies = if let Unit::Money(currencies) = figure.unit { Some(currencies) } else { None };
+    let currency = currencies.and_then(Currencies::code);
+    Ok(Amount { value, currency, currencies, percent: figure.unit == Unit::Percent })
 }
 
 /// A weekday or a place may stand before the date, and a time after it.
