@@ -6,7 +6,10 @@ mod respond;
 mod submission;
 mod visit;
 
-use actix_web::web::{self, ServiceConfig, resource};
+use actix_web::{
+    Resource, Route,
+    web::{self, ServiceConfig, resource},
+};
 pub use visit::not_found;
 
 use crate::{
@@ -20,35 +23,48 @@ pub struct Site {
     pub secure_cookies: bool,
 }
 
-/// Needs `Data<Platform>` and `Data<Site>` as app data. The caller checks `Host` and `Origin`.
-pub fn configure(config: &mut ServiceConfig) {
-    let pages = [
-        ("/", show(inbox::home)),
-        ("/assets/{name}", web::get().to(respond::asset)),
-        ("/inbox", show(inbox::page)),
-        ("/cases", show(cases::page)),
-        ("/cases/new", show(new_case::choose)),
-        ("/ledger", show(ledger::page)),
-    ];
-    let pages_with_forms = [
-        ("/sign-in", show_to_anyone(account::sign_in_page), submit_by_anyone(account::sign_in)),
+/// A path, what a GET shows, and what a POST does.
+type Mount = (&'static str, Route, Option<Route>);
+
+fn mounts() -> Vec<Mount> {
+    vec![
+        ("/", show(inbox::home), None),
+        ("/assets/{name}", web::get().to(respond::asset), None),
+        ("/sign-in", show_to_anyone(account::sign_in_page), Some(submit_by_anyone(account::sign_in))),
         (
             "/sign-in/link/{secret}",
             show_to_anyone(account::link_page),
-            submit_by_anyone(account::follow_link),
+            Some(submit_by_anyone(account::follow_link)),
         ),
-        ("/sign-out", show(account::sign_out_page), submit(account::sign_out)),
-        ("/password", show(account::password_page), submit(account::set_password)),
-        ("/cases/new/{character}", show(new_case::page), submit(new_case::open)),
-        ("/cases/{id}", show(case::page), submit(case::do_by_hand)),
-        ("/approvals/{id}", show(approval::page), submit(approval::decide)),
-        ("/tasks/{id}", show(task::page), submit(task::complete)),
-    ];
-    for (path, page) in pages {
-        config.service(resource(path).route(page));
+        ("/sign-out", show(account::sign_out_page), Some(submit(account::sign_out))),
+        ("/password", show(account::password_page), Some(submit(account::set_password))),
+        // The inbox.
+        ("/inbox", show(inbox::page), None),
+        ("/approvals/{id}", show(approval::page), Some(submit(approval::decide))),
+        ("/tasks/{id}", show(task::page), Some(submit(task::complete))),
+        // The workspace.
+        ("/cases", show(cases::page), None),
+        ("/cases/new", show(new_case::choose), None),
+        ("/cases/new/{character}", show(new_case::page), Some(submit(new_case::open))),
+        // One case.
+        ("/cases/{id}", show(case::page), Some(submit(case::do_by_hand))),
+        ("/cases/{id}/files/{file}", show(case::file), None),
+        // Admins and auditors.
+        ("/ledger", show(ledger::page), None),
+    ]
+}
+
+/// Needs `Data<Platform>` and `Data<Site>` as app data. The caller checks `Host` and `Origin`.
+pub fn configure(config: &mut ServiceConfig) {
+    for (path, page, form) in mounts() {
+        config.service(form.into_iter().fold(resource(path).route(page), Resource::route));
     }
-    for (path, page, form) in pages_with_forms {
-        config.service(resource(path).route(page).route(form));
-    }
-    config.service(resource("/cases/{id}/files/{file}").route(show(case::file)));
+}
+
+/// Each method and path that [`configure`] mounts.
+pub fn routes() -> Vec<(&'static str, &'static str)> {
+    mounts()
+        .into_iter()
+        .flat_map(|(path, _, form)| [("GET", path)].into_iter().chain(form.map(|_| ("POST", path))))
+        .collect()
 }

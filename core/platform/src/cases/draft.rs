@@ -54,7 +54,7 @@ impl<'a> Draft<'a> {
         Self {
             // A case's entries sort by time, whatever the clocks of its nodes say.
             now: platform.now().max(case.state.updated_at + Duration::from_micros(1)),
-            before: Index::of(&case.state),
+            before: if case.version == 0 { Index::default() } else { Index::of(&case.state) },
             by: proof.by().to_owned(),
             batch: Batch::default(),
             entries: Vec::new(),

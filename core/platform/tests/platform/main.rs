@@ -1,0 +1,15 @@
+//! The platform in one process, with a clock that tests move and a service that they script.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "tests")]
+
+mod admins;
+mod autonomy;
+mod gateway;
+mod quorum;
+mod random;
+mod records;
+mod revising;
+mod rig;
+mod steps;
+mod upgrades;
+mod waiting;

@@ -1,0 +1,148 @@
+use std::{collections::VecDeque, sync::Arc};
+
+use countersign_blocks::{
+    Call, Connector, Delivery, Finding, Finish, Manifest, Model, ModelError, ModelInfo, ModelReply,
+    ModelRequest, Route, Scan, Scanner, async_trait,
+};
+use parking_lot::{Mutex, MutexGuard};
+use serde_json::{Value, json};
+
+/// A connector named `bank`. A payload with `repeatable: true` is idempotent.
+pub struct Bank {
+    manifest: Arc<Manifest>,
+    state: Mutex<Books>,
+}
+
+#[derive(Default)]
+pub struct Books {
+    /// How the next attempts go. After them, each works.
+    pub script: VecDeque<Turn>,
+    pub attempts: Vec<Attempt>,
+    pub effects: Vec<Attempt>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attempt {
+    pub key: String,
+    pub operation: String,
+    pub payload: Value,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Turn {
+    Busy { seconds: u64 },
+    Refuses,
+    ActsAndFallsSilent,
+    FallsSilent,
+}
+
+impl Bank {
+    pub fn new() -> Arc<Self> {
+        let operation = |(name, risk, lookup): (&str, &str, &str)| {
+            let input = json!({ "type": "object", "additionalProperties": true, "properties": { "to": { "type": "string" }, "amount": { "type": "integer" } } });
+            let changes = (risk != "read").then_some("The books.");
+            let described = json!({
+                "title": name, "description": name, "risk": risk, "changes": changes, "lookup": lookup,
+                "steering": ["to"], "input": input, "output": { "type": "object" },
+            });
+            (name.to_owned(), described)
+        };
+        let operations = [
+            ("balance", "read", "none"),
+            ("note", "low", "none"),
+            ("mail", "medium", "none"),
+            ("book", "medium", "final"),
+            ("file", "medium", "partial"),
+            ("pay", "high", "none"),
+        ];
+        let operations: serde_json::Map<_, _> = operations.map(operation).into_iter().collect();
+        let manifest = json!({ "name": "bank", "version": "1.0.0", "description": "For tests.", "operations": operations });
+        Arc::new(Self { manifest: Manifest::parse(&manifest.to_string()).unwrap(), state: Mutex::default() })
+    }
+
+    pub fn books(&self) -> MutexGuard<'_, Books> {
+        self.state.lock()
+    }
+}
+
+#[async_trait]
+impl Connector for Bank {
+    fn manifest(&self) -> &Arc<Manifest> {
+        &self.manifest
+    }
+
+    fn route(&self, _: &str, payload: &Value) -> Result<Route, String> {
+        let account = payload["account"].as_str().unwrap_or("main").to_owned();
+        Ok(Route { provider: "Bank".to_owned(), account, idempotent: payload["repeatable"] == true })
+    }
+
+    async fn perform(&self, call: Call<'_>) -> Delivery {
+        let (mut books, reason) = (self.books(), "The bank said no.".to_owned());
+        let attempt = Attempt {
+            key: call.key.to_owned(),
+            operation: call.operation.to_owned(),
+            payload: call.payload.clone(),
+        };
+        books.attempts.push(attempt.clone());
+        let turn = books.script.pop_front();
+        let is_repeat =
+            call.payload["repeatable"] == true && books.effects.iter().any(|effect| effect.key == call.key);
+        if matches!(turn, None | Some(Turn::ActsAndFallsSilent)) && !is_repeat && call.operation != "balance"
+        {
+            books.effects.push(attempt);
+        }
+        match turn {
+            None => Delivery::Done(json!({ "receipt": books.effects.len() })),
+            Some(Turn::Busy { seconds }) => {
+                Delivery::NotNow { reason, retry_after: Some(std::time::Duration::from_secs(seconds)) }
+            }
+            Some(Turn::Refuses) => Delivery::Refused { reason },
+            Some(Turn::ActsAndFallsSilent | Turn::FallsSilent) => {
+                Delivery::Unknown { reason, retry_after: None }
+            }
+        }
+    }
+
+    async fn look_up(&self, call: Call<'_>) -> Finding {
+        match self.books().effects.iter().any(|effect| effect.key == call.key) {
+            true => Finding::Happened(json!({ "found": true })),
+            false => Finding::NotFound,
+        }
+    }
+}
+
+/// Answers `{"text": "draft 1"}`, then `draft 2`, and keeps the last message of each prompt.
+pub struct Drafter {
+    info: ModelInfo,
+    pub asked: Mutex<Vec<String>>,
+}
+
+impl Drafter {
+    pub fn new() -> Arc<Self> {
+        let info =
+            ModelInfo { name: "drafter".to_owned(), local: true, concurrency: 4, context_tokens: 100_000 };
+        Arc::new(Self { info, asked: Mutex::default() })
+    }
+}
+
+#[async_trait]
+impl Model for Drafter {
+    fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    async fn complete(&self, request: &ModelRequest) -> Result<ModelReply, ModelError> {
+        let mut asked = self.asked.lock();
+        asked.push(request.messages.last().unwrap().content.clone());
+        let text = json!({ "text": format!("draft {}", asked.len()) }).to_string();
+        Ok(ModelReply { text, finish: Finish::Complete, input_tokens: 10, output_tokens: 5 })
+    }
+}
+
+pub struct NoScan;
+
+impl Scanner for NoScan {
+    fn scan(&self, _: &str) -> Scan {
+        Scan::default()
+    }
+}
