@@ -120,8 +120,14 @@ impl<'a> Reader<'a> {
             1..=STAMP => !sight.text_layer && (pictured > 0.4 || drawing.curves > 2000),
             _ => false,
         };
-        if is_scan {
-            let mut read = self.by_ocr(page).map_err(|why| PdfError::Scan { page: number, why })?;
+        // Text of its own away from the edges makes the page more likely a cover than a stamped scan.
+        let has_body = text.blocks.iter().any(|block| (0.06..0.94).contains(&block.area.center().y));
+        let read = match is_scan.then(|| self.by_ocr(page)) {
+            Some(Err(why)) if !has_body => return Err(PdfError::Scan { page: number, why }),
+            read => read.and_then(Result::ok),
+        };
+        let unread_picture = read.is_none() && (is_scan || pictured > 0.05 && !sight.text_layer);
+        if let Some(mut read) = read {
             // The page's own text is exact, so OCR adds only what lies elsewhere.
             let is_known = |block: &Block| {
                 let shared = text.blocks.iter().map(|own| own.area.intersect(block.area).area());
@@ -138,7 +144,7 @@ impl<'a> Reader<'a> {
             (unknown > 0, Note::UnknownCharacters),
             (broken_font, Note::BrokenFont),
             (sight.overflow, Note::Overflow),
-            (pictured > 0.05 && !is_scan && !sight.text_layer, Note::Picture),
+            (unread_picture, Note::Picture),
         ];
         text.notes.extend(notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)));
         Ok(text)

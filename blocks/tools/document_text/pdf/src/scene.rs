@@ -9,8 +9,9 @@ use hayro::hayro_interpret::pattern::{Pattern, ShadingPattern, TilingPattern};
 use hayro::hayro_interpret::{BlendMode, FillRule, ImageData, LumaData, MaskType, Paint, SoftMask};
 use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
 
+use crate::glyph::Glyph;
 use crate::grid::Grid;
-use crate::record::{Pictures, Recorder};
+use crate::record::{Drawing, Pictures, Recorder};
 
 pub type Rgb = [f32; 3];
 pub type Rgba = [f32; 4];
@@ -150,17 +151,30 @@ impl Picture {
 pub struct Mask<'a> {
     pub source: SoftMask<'a>,
     pub page: Rect,
-    pub drawn: OnceCell<Scene<'a>>,
+    pub drawn: OnceCell<(Drawing<'a>, Grid)>,
 }
 
-impl Mask<'_> {
-    fn at(&self, point: Point) -> f32 {
-        let scene = self.drawn.get_or_init(|| {
+impl<'a> Mask<'a> {
+    /// What it draws, and a grid of its glyphs.
+    fn drawing(&self) -> &(Drawing<'a>, Grid) {
+        self.drawn.get_or_init(|| {
             let mut recorder = Recorder::new(self.page, Pictures::All);
             self.source.interpret(&mut recorder);
-            recorder.finish().scene
-        });
-        let colour @ [.., alpha] = scene.alone(point);
+            let places = recorder.glyphs.iter().map(|glyph| Rect::from_center_size(glyph.origin, (2.0, 2.0)));
+            let grid = Grid::new(self.page, places);
+            (recorder.finish(), grid)
+        })
+    }
+
+    /// Whether the mask has this glyph cut out of it.
+    pub fn has(&self, glyph: &Glyph) -> bool {
+        let (drawing, grid) = self.drawing();
+        let mut near = grid.near(glyph.origin).iter().filter_map(|&index| drawing.glyphs.get(index));
+        near.any(|own| own.char == glyph.char && own.origin.distance(glyph.origin) < 1.0)
+    }
+
+    fn at(&self, point: Point) -> f32 {
+        let colour @ [.., alpha] = self.drawing().0.scene.alone(point);
         let value = match self.source.mask_type() {
             MaskType::Alpha => alpha,
             MaskType::Luminosity => {
@@ -231,6 +245,12 @@ impl<'a> Scene<'a> {
         let (under, over) = near.split_at(near.partition_point(|&index| index < painted));
         let under = Stack { under: PAPER, over: self.layers(under, point) }.shown(PAPER);
         Stack { under, over: self.layers(over, point) }
+    }
+
+    /// The marks whose shapes hold the point.
+    pub fn marks_at(&self, point: Point) -> impl Iterator<Item = &Mark<'a>> {
+        let near = self.grid.near(point).iter().filter_map(|&index| self.marks.get(index));
+        near.filter(move |mark| mark.region.contains(point))
     }
 
     /// The point's colour without paper beneath it.

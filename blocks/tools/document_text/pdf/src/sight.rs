@@ -189,17 +189,27 @@ fn accept_text_layer(judged: &mut [Judged], drawing: &Drawing<'_>) -> bool {
 
 /// Letters filled with a gradient or picture are a mask or clip for it, and their own paint is invisible.
 fn accept_stencils(judged: &mut [Judged], drawing: &Drawing<'_>) {
-    let is_cut_out = |glyph: &Glyph| {
-        let painted = drawing.runs.get(glyph.run).map_or(0, |run| run.painted);
-        let beside = drawing.scene.marks.iter().skip(painted.saturating_sub(1)).take(2);
-        beside.filter(|mark| mark.glaze.mask.is_some() || mark.region.within.is_some()).any(|mark| {
-            varies(glyph, |point| [mark.at(point).map_or(0.0, |([.., alpha], _)| alpha); 3])
-                && has_print(glyph, drawing)
+    let is_mask = |glyph: &Glyph| {
+        let point = glyph.centre();
+        drawing.scene.marks_at(point).any(|mark| {
+            let shows = || {
+                let behind = drawing.scene.stack(point, usize::MAX).under;
+                let paint = mark.ink.at(point, mark.region.bounds);
+                contrast(blend(behind, paint, mark.glaze.blend), behind) * mark.glaze.opacity
+                    >= LEAST_CONTRAST
+            };
+            mark.glaze.mask.as_ref().is_some_and(|mask| mask.has(glyph)) && shows()
+        })
+    };
+    let is_clip = |glyph: &Glyph| {
+        let next = drawing.runs.get(glyph.run).and_then(|run| drawing.scene.marks.get(run.painted));
+        next.filter(|mark| mark.region.within.is_some()).is_some_and(|mark| {
+            varies(glyph, |point| [f32::from(mark.region.contains(point)); 3]) && has_print(glyph, drawing)
         })
     };
     for line in judged.chunk_by_mut(same_line) {
         if matches!(line.first(), Some((_, Some(Unseen::Invisible | Unseen::Transparent))))
-            && 2 * line.iter().filter(|(glyph, _)| is_cut_out(glyph)).count() > line.len()
+            && 2 * line.iter().filter(|(glyph, _)| is_mask(glyph) || is_clip(glyph)).count() > line.len()
         {
             line.iter_mut().for_each(|(_, unseen)| *unseen = None);
         }

@@ -91,8 +91,27 @@ fn split<'a>(pieces: &[Piece<'a>], gutter: &Gutter, rows: Rows) -> Option<[Colum
     let closing: Column<'_> =
         first.extract_if(.., |piece| in_order && piece.bounds.y0 > bottom && piece.order > end).collect();
     are_columns(&mut first, &mut second, rows).then_some(())?;
-    let above = [pieces.get(..gutter.pieces.start)?, &title].concat();
+    let mut above = [pieces.get(..gutter.pieces.start)?, &title].concat();
+    take_headings(&mut above, [&mut first, &mut second]);
     Some([above, first, second, [&closing, pieces.get(gutter.pieces.end..)?].concat()])
+}
+
+/// Two headings are often written as one row, before the blocks that they head.
+fn take_headings<'a>(above: &mut Column<'a>, columns: [&mut Column<'a>; 2]) {
+    let Some((rest, &[one, other])) = above.split_last_chunk() else { return };
+    let heads = |heading: &Piece<'_>, column: &[Piece<'_>]| {
+        let block = bounds(column);
+        (block.x0 - heading.bounds.x0).abs() < heading.size
+            && block.y0 - heading.bounds.y1 < 2.0 * heading.size
+            && !is_figure(&[*heading])
+    };
+    let is_own_row = rest.last().is_none_or(|piece| piece.bounds.y1 <= one.bounds.y0);
+    let [first, second] = columns;
+    if is_own_row && heads(&one, first) && heads(&other, second) {
+        first.push(one);
+        second.push(other);
+        above.truncate(above.len() - 2);
+    }
 }
 
 fn order(piece: &Piece<'_>) -> usize {

@@ -69,7 +69,7 @@ fn separator(last: &Letter, letter: &Letter, tracking: f64) -> Option<char> {
     let digits = last.char.is_numeric() && letter.char.is_numeric();
     let least = match letter {
         // A quantity of 1 beside a price of 200 must not read as 1 200.
-        _ if gap > GUTTER + tracking && (last.char.is_numeric() || letter.char.is_numeric()) => {
+        _ if gap > GUTTER + tracking && (digits || !letter.spaced && letter.char.is_numeric()) => {
             return Some('\t');
         }
         // Nor is a footnote's raised mark part of a number.
@@ -84,11 +84,12 @@ fn separator(last: &Letter, letter: &Letter, tracking: f64) -> Option<char> {
 
 /// The gap between all letters of a heading that is spaced out.
 fn tracking(letters: &[Letter]) -> f64 {
-    let gaps =
-        || letters.iter().zip(letters.iter().skip(1)).map(|(one, next)| (next.left - one.right) / one.size);
+    // The dots that lead to a page number are spaced out too, unlike the words before them.
+    let pairs = || letters.iter().zip(letters.iter().skip(1)).filter(|(one, _)| one.char != '.');
+    let gaps = || pairs().map(|(one, next)| (next.left - one.right) / one.size);
     let has_spaces = letters.iter().skip(1).any(|letter| letter.spaced);
     let is_word = letters.len() > 3 && letters.iter().any(|letter| letter.char.is_alphabetic());
-    if !(is_word || has_spaces) || 3 * gaps().filter(|&gap| gap > 0.04).count() < 2 * (letters.len() - 1) {
+    if !(is_word || has_spaces) || 3 * gaps().filter(|&gap| gap > 0.04).count() < 2 * pairs().count() {
         return 0.0;
     }
     quantile(gaps().collect(), 0.5).filter(|gap| (0.0..GUTTER).contains(gap)).unwrap_or(0.0)

@@ -150,3 +150,20 @@ fn spaced_out_letters_make_words() {
     glyphs.iter_mut().for_each(|glyph| glyph.origin.x *= 1.5);
     assert_eq!(text(&glyphs), "WORK HISTORY");
 }
+
+#[test]
+fn leading_dots_do_not_make_a_line_spaced_out() {
+    let line = "An end . . . . . . . . . . . . . . . . 7";
+    assert_eq!(text(&set(50.0, 200.0, line)), line);
+}
+
+#[test]
+fn headings_written_as_a_row_go_with_their_blocks() {
+    let glyphs = [
+        set(50.0, 200.0, "Bill to"),
+        set(300.0, 200.0, "Ship to"),
+        column(50.0, 212.0, &["Ann Lee", "High Street"]),
+        column(300.0, 212.0, &["Bob Ray", "Low Road"]),
+    ];
+    assert_eq!(text(&glyphs.concat()), "Bill to\nAnn Lee\nHigh Street\nShip to\nBob Ray\nLow Road");
+}

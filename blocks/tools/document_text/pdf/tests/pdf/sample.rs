@@ -4,11 +4,13 @@ use std::cell::RefCell;
 
 use countersign_blocks::Document;
 use countersign_pdf_text::{Ocr, OcrParagraph, PdfError};
+use pdf_writer::types::MaskType;
 use pdf_writer::writers::{Catalog, Page};
 use pdf_writer::{Finish, Name, Pdf, Rect, Ref, Str};
 
 /// Pages of 600 by 800 points. Their content can use the fonts `/F` (Helvetica) and `/Unmapped`, the
-/// pictures `/Dark`, `/White` and `/Print`, the state `/Clear`, and the layers `/On` and `/Off`.
+/// pictures `/Dark`, `/White` and `/Print`, the state `/Clear`, the mask `/Letters`, and the layers
+/// `/On` and `/Off`.
 pub fn pdf(pages: &[&str]) -> Vec<u8> {
     pdf_with(pages, |_| {}, |_| {})
 }
@@ -18,7 +20,7 @@ pub fn pdf_with(
     catalogue: impl Fn(&mut Catalog<'_>),
     each_page: impl Fn(&mut Page<'_>),
 ) -> Vec<u8> {
-    let [root, tree, font, unmapped, dark, white, print, clear, on, off] =
+    let [root, tree, font, unmapped, dark, white, print, clear, letters, cutout, on, off] =
         std::array::from_fn(|id| Ref::new(id as i32 + 1));
     let page_id = |index: usize| Ref::new(20 + 2 * index as i32);
     let mut pdf = Pdf::new();
@@ -51,6 +53,11 @@ pub fn pdf_with(
             .device_gray();
     }
     pdf.ext_graphics(clear).non_stroking_alpha(0.02);
+    let words = line(50, 500, "Expert in Rust");
+    let mut form = pdf.form_xobject(cutout, words.as_bytes());
+    form.bbox(Rect::new(0.0, 0.0, 600.0, 800.0)).resources().fonts().pair(Name(b"F"), font);
+    form.finish();
+    pdf.ext_graphics(letters).soft_mask().subtype(MaskType::Alpha).group(cutout);
     for id in [on, off] {
         pdf.indirect(id).dict().pair(Name(b"Type"), Name(b"OCG")).pair(Name(b"Name"), Str(b"Layer"));
     }
@@ -66,7 +73,7 @@ pub fn pdf_with(
             .pair(Name(b"Dark"), dark)
             .pair(Name(b"White"), white)
             .pair(Name(b"Print"), print);
-        resources.ext_g_states().pair(Name(b"Clear"), clear);
+        resources.ext_g_states().pair(Name(b"Clear"), clear).pair(Name(b"Letters"), letters);
         resources.insert(Name(b"Properties")).dict().pair(Name(b"On"), on).pair(Name(b"Off"), off);
     }
     pdf.finish()
