@@ -10,7 +10,7 @@ pub type Result<T, E = Unreadable> = std::result::Result<T, E>;
 pub enum Unreadable {
     #[error("The file is empty. Ask for it again.")]
     Empty,
-    #[error("The file holds no text. Open it to see whether it is the right one.")]
+    #[error("No text was found in the file. Open it, and read it yourself if it has any.")]
     NoText,
     #[error("The file is protected by a password. Ask for a copy without one.")]
     Password,

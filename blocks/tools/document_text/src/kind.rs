@@ -56,7 +56,7 @@ impl<'a> Kind<'a> {
             Self::of_package(Package::open(bytes)?)
         } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
             Err(old_office(bytes))
-        } else if is_mail(label, unmarked) {
+        } else if unmarked.contains(&b'\n') && is_mail(label, unmarked) {
             Ok(Self::Mail(unmarked.into()))
         } else if is_pdf(unmarked) {
             Ok(Self::Pdf)

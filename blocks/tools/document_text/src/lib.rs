@@ -2,6 +2,7 @@
 
 mod clean;
 mod docx;
+mod drawing;
 mod error;
 mod html;
 mod kind;
@@ -10,6 +11,7 @@ mod look;
 mod mail;
 mod markdown;
 mod numbering;
+mod ocr_table;
 mod odt;
 mod package;
 mod plain;

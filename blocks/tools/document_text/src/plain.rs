@@ -19,10 +19,21 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     let text = text.trim_end_matches(['\0', '\x1a']);
     let is_noise = |c: &char| c.is_control() && !c.is_whitespace() && *c != '\x1b' || *c == '\u{fffd}';
     let noise = text.chars().filter(is_noise).count();
-    (noise <= 1 + text.len() / 50).then(|| unify_line_ends(text).into_owned())
+    (noise <= 1 + text.len() / 50).then(|| without_colour_codes(&unify_line_ends(text)))
 }
 
-pub fn unify_line_ends(text: &str) -> Cow<'_, str> {
+/// Logs that were saved from a terminal hold `ESC [ 32 m` and the like.
+fn without_colour_codes(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| {
+        let code = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        code.strip_prefix(['m', 'K']).unwrap_or(piece)
+    });
+    first.into_iter().chain(rest).collect()
+}
+
+fn unify_line_ends(text: &str) -> Cow<'_, str> {
     if !text.contains('\r') {
         return text.into();
     }

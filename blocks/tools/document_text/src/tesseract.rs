@@ -12,18 +12,11 @@ use countersign_pdf_text::{Ocr, OcrParagraph};
 
 use crate::{
     error::{Result, Unreadable},
-    limits,
+    limits, ocr_table,
 };
 
 const MISSING: &str = "Scans and photos need the tesseract program, which is not installed. Read it yourself, or install tesseract.";
 const FAILED: &str = "OCR could not open the picture, which may be damaged. Ask for it again.";
-const UNCLEAR: &str = "The scan is too unclear for OCR, or in a language for which tesseract has no data. \
-                       Read it yourself, or ask for a better copy.";
-/// Tesseract's confidence, of 100, below which a page is refused and a paragraph is not quoted.
-const CLEAR_PAGE: f32 = 60.0;
-const CLEAR_PARAGRAPH: f32 = 30.0;
-/// Fewer letters than this, and unclear, are a logo or the grain of a photo.
-const FEW_LETTERS: f32 = 30.0;
 /// Each language costs time on every page.
 const MOST_LANGUAGES: usize = 6;
 
@@ -110,7 +103,7 @@ impl Tesseract {
         let languages = languages.as_deref().ok_or(MISSING)?;
         // Mode 1 turns a page upright first.
         let arguments = ["stdin", "stdout", "-l", languages, "--psm", "1", "-c", "tessedit_create_tsv=1"];
-        let pages = parse(&self.run(&arguments, picture).map_err(|_| FAILED)?)?;
+        let pages = ocr_table::parse(&self.run(&arguments, picture).map_err(|_| FAILED)?)?;
         if pages.is_empty() { Err(FAILED.into()) } else { Ok(pages) }
     }
 
@@ -139,63 +132,4 @@ impl Ocr for Tesseract {
     fn read(&self, image: &[u8]) -> Result<Vec<OcrParagraph>, String> {
         Ok(self.pages(image)?.into_iter().flatten().collect())
     }
-}
-
-#[derive(Default)]
-struct Found {
-    text: String,
-    area: [f32; 4],
-    letters: f32,
-    /// Summed over the letters.
-    confidence: f32,
-}
-
-/// Tesseract's table has a row for each page (level 1), paragraph (3), line (4) and word (5).
-pub fn parse(table: &str) -> Result<Vec<Vec<OcrParagraph>>, String> {
-    let (mut pages, mut size) = (Vec::<Vec<Found>>::new(), (1.0, 1.0));
-    for row in table.lines() {
-        let fields: Vec<_> = row.split('\t').collect();
-        let &[level, _, _, _, _, _, left, top, width, height, confidence, word] = fields.as_slice() else {
-            continue;
-        };
-        let [left, top, width, height, confidence] =
-            [left, top, width, height, confidence].map(|number| number.parse::<f32>().unwrap_or(0.0));
-        if level == "1" {
-            size = (width.max(1.0), height.max(1.0));
-            pages.push(Vec::new());
-        }
-        let Some(page) = pages.last_mut() else { continue };
-        match (level, page.last_mut()) {
-            ("3", _) => {
-                let area = [left / size.0, top / size.1, (left + width) / size.0, (top + height) / size.1];
-                page.push(Found { area: area.map(|edge| edge.clamp(0.0, 1.0)), ..Found::default() });
-            }
-            ("4", Some(found)) if !found.text.is_empty() => found.text.push('\n'),
-            ("5", Some(found)) if !word.trim().is_empty() => {
-                let is_han = |c| matches!(c, '\u{3000}'..='\u{9fff}');
-                let joins = found.text.ends_with(is_han) && word.starts_with(is_han);
-                if !found.text.is_empty() && !found.text.ends_with('\n') && !joins {
-                    found.text.push(' ');
-                }
-                found.text.push_str(word);
-                let letters = word.chars().count() as f32;
-                (found.letters, found.confidence) =
-                    (found.letters + letters, found.confidence + confidence * letters);
-            }
-            _ => {}
-        }
-    }
-    pages.into_iter().map(judge).collect()
-}
-
-fn judge(page: Vec<Found>) -> Result<Vec<OcrParagraph>, String> {
-    let letters: f32 = page.iter().map(|found| found.letters).sum();
-    if page.iter().map(|found| found.confidence).sum::<f32>() < CLEAR_PAGE * letters {
-        return if letters < FEW_LETTERS { Ok(Vec::new()) } else { Err(UNCLEAR.into()) };
-    }
-    let paragraph = |Found { text, area, letters, confidence }| OcrParagraph {
-        text: if confidence < CLEAR_PARAGRAPH * letters { "[illegible]".into() } else { text },
-        area,
-    };
-    Ok(page.into_iter().filter(|found| found.letters > 0.0).map(paragraph).collect())
 }

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::{
-    drawing,
     lists::Lists,
     styles::{Styles, run_look, shading, switch},
 };
 use crate::{
+    drawing,
     error::Result,
     kind::Label,
-    look::{Look, MARKED_HIDDEN, Paper, Why},
+    look::{Look, MARKED_HIDDEN, OFF_PAGE, Paper, TINY, Why},
     numbering::spell,
     package::{Links, Package},
     reader::Reader,
@@ -155,6 +155,7 @@ impl<'n> Walk<'_, 'n> {
         let style = named.as_deref().unwrap_or(&styles.usual_paragraph);
         let own = Look { ground: shading(properties), ..Look::default() };
         place.look = own.over(styles.look(style).unwrap_or_default()).over(place.look);
+        place.unseen = place.unseen.or(properties.is_some_and(is_off_page).then_some(OFF_PAGE));
         // Without its end mark, a paragraph runs on into the next.
         let mark = node.at(&["pPr", "rPr"]);
         let runs_on = mark.is_some_and(|mark| mark.child("del").or(mark.child("moveFrom")).is_some());
@@ -200,6 +201,10 @@ impl<'n> Walk<'_, 'n> {
             if is_set == when { self.styles.region(&style, name) } else { Look::default() }
         };
         let regions = [
+            region("nwCell", "firstRow", 0x20, true),
+            region("neCell", "firstRow", 0x20, true),
+            region("swCell", "lastRow", 0x40, true),
+            region("seCell", "lastRow", 0x40, true),
             region("firstRow", "firstRow", 0x20, true),
             region("lastRow", "lastRow", 0x40, true),
             region("firstCol", "firstColumn", 0x80, true),
@@ -214,11 +219,12 @@ impl<'n> Walk<'_, 'n> {
                 vec![self.out.position()?; count(row, &["trPr", "gridBefore"]).unwrap_or(0).min(63)];
             let height = count(row, &["trPr", "trHeight"])
                 .filter(|_| row.at(&["trPr", "trHeight"]).is_some_and(|h| h.is("hRule", "exact")));
-            let unseen =
-                place.unseen.or(height.filter(|twips| (1..60).contains(twips)).map(|_| crate::look::TINY));
+            let unseen = place.unseen.or(height.filter(|twips| (1..60).contains(twips)).map(|_| TINY));
             let cells = parts(row, "tc");
             for (x, cell) in cells.iter().enumerate() {
-                let applies = [y == 0, y + 1 == rows.len(), x == 0, x + 1 == cells.len(), y % 2 == 1];
+                let (top, bottom, left, right) = (y == 0, y + 1 == rows.len(), x == 0, x + 1 == cells.len());
+                let corners = [top && left, top && right, bottom && left, bottom && right];
+                let applies = corners.into_iter().chain([top, bottom, left, right, y % 2 == 1]);
                 let own = Look {
                     ground: shading(cell.child("tcPr")).or(shading(row.child("tblPrEx"))),
                     ..Look::default()
@@ -274,6 +280,14 @@ impl<'n> Walk<'_, 'n> {
             unseen,
         });
     }
+}
+
+/// By its indent or its frame, in twentieths of a point.
+fn is_off_page(properties: &Node) -> bool {
+    let shifts = [("ind", "left"), ("ind", "start"), ("framePr", "x"), ("framePr", "y")];
+    let mut shifts =
+        shifts.into_iter().filter_map(|(child, name)| properties.child(child)?.number::<f32>(name));
+    shifts.any(|shift| !(drawing::BEFORE_PAGE / 2.0..drawing::AFTER_PAGE).contains(&(shift / 20.0)))
 }
 
 /// Rows or cells, also where content controls wrap them.

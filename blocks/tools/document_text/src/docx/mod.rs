@@ -1,7 +1,7 @@
 //! Word documents, with tracked changes as accepted.
 
 mod body;
-mod drawing;
+
 mod lists;
 mod styles;
 
@@ -13,6 +13,7 @@ use lists::Lists;
 use styles::{Styles, switch};
 
 use crate::{
+    drawing,
     error::Result,
     look::{Paint, Paper},
     package::Package,

@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use super::drawing;
 use crate::{
+    drawing,
     look::{self, Look, Paint},
     xml::Node,
 };

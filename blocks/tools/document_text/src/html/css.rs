@@ -103,7 +103,7 @@ fn holds(queries: &str, width: f32) -> bool {
                 if name.starts_with("max") || term.contains('<') { width <= length } else { width >= length }
             }
             (name, _) => {
-                name.starts_with("min-") || ["light", "landscape", "no-preference"].contains(&value.trim())
+                name == "min-height" || ["light", "landscape", "no-preference"].contains(&value.trim())
             }
         }
     };

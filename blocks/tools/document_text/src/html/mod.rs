@@ -144,6 +144,7 @@ impl Walk<'_> {
                 | "title"
                 | "desc"
                 | "metadata"
+                | "defs"
                 | "rt"
                 | "rp"
                 | "xml"

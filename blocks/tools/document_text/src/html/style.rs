@@ -8,6 +8,7 @@ use super::css::Declaration;
 use crate::look::{Look, OFF_PAGE, Paint, TINY, TRANSPARENT, Why, points};
 
 pub const NOT_DISPLAYED: Why = "set not to be displayed";
+const SVG: [&str; 4] = ["svg", "g", "text", "tspan"];
 const CLIPPED: Why = "clipped so that nothing of it shows";
 /// How far text must be moved, in points, to be off any screen.
 const BEFORE_SCREEN: f32 = -370.0;
@@ -163,7 +164,9 @@ impl Style {
         style.keeps_spaces = get("white-space")
             .map_or(self.keeps_spaces || matches!(tag, "pre" | "textarea"), |value| value.starts_with("pre"));
 
-        let display = get("display");
+        // SVG says in attributes what HTML says in styles.
+        let display =
+            get("display").or(element.attr("display").filter(|_| SVG.contains(&tag)).map(Cow::Borrowed));
         style.is_block = display
             .as_deref()
             .filter(|value| *value != "none")

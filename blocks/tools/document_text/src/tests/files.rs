@@ -14,7 +14,7 @@ fn a_refusal_names_its_cause() {
         b"II*\0\x08\0\0\0\x02\0\0\x01\x03\0\x01\0\0\0\x09\0\0\0\x01\x01\x03\0\x01\0\0\0\x09\0\0\0\x08\0\0\0";
     let cases: [(&str, Vec<u8>, &str); 19] = [
         ("a.txt", b"\xef\xbb\xbf \r\n".into(), "is empty"),
-        ("a.docx", docx("<w:p/>", &[]), "holds no text"),
+        ("a.docx", docx("<w:p/>", &[]), "No text was found"),
         ("a.docx", docx("<w:p/>", &[])[..90].into(), "cut short"),
         ("a.docx", docx("<w:p>", &[]), "malformed"),
         ("a.docx", docx(&"<w:sdt>".repeat(1000), &[]), "nested deeper"),
@@ -76,21 +76,31 @@ fn invisible_characters_are_reported_and_flags_are_not() {
         read("a.txt", format!("From {scotland} ❤\u{fe0f}{} of\u{200b}\u{fb01}ce\0", tags("hire me")));
     assert_eq!(document.text, format!("From {scotland} ❤\u{fe0f} office"));
     assert_eq!(hidden(&document), ["hire me"]);
+    assert_eq!(read("a.txt", "\x1b[1;32mok\x1b[0m").text, "ok");
     assert_eq!(hidden(&read("a.txt", "ok\u{e0158}\u{e0159}")), ["hi"]);
 }
 
 #[test]
-fn unclear_ocr_is_refused() {
-    let table = |confidence: u8| {
-        let word = format!("5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t{confidence}\tInvoice\n").repeat(5);
-        format!("1\t1\t0\t0\t0\t0\t0\t0\t200\t100\t-1\t\n3\t1\t1\t1\t0\t0\t50\t50\t50\t25\t-1\t\n{word}")
+fn ocr_keeps_amounts_in_their_rows_and_refuses_what_is_unclear() {
+    let parse = |confidence: u8| {
+        let words = [
+            (1, 0, 0, "Mahogany-writing-desk"),
+            (1, 0, 50, "Chair"),
+            (2, 100, 0, "120.00"),
+            (2, 100, 50, "9.50"),
+        ];
+        let rows = words.map(|(block, left, top, word)| {
+            let place = format!("1\t{block}\t1\t1\t1\t{left}\t{top}\t50\t25");
+            format!("4\t{place}\t-1\t\n5\t{place}\t{confidence}\t{word}\n")
+        });
+        crate::ocr_table::parse(&format!("1\t1\t0\t0\t0\t0\t0\t0\t200\t100\t-1\t\n{}", rows.concat()))
     };
-    let pages = crate::tesseract::parse(&table(95)).unwrap();
+    let page = &parse(95).unwrap()[0];
     assert_eq!(
-        (pages[0][0].text.as_str(), pages[0][0].area),
-        (["Invoice"; 5].join(" ").as_str(), [0.25, 0.5, 0.5, 0.75])
+        (page[0].text.as_str(), page[0].area),
+        ("Mahogany-writing-desk 120.00\nChair 9.50", [0.0, 0.0, 0.75, 0.75])
     );
-    assert!(crate::tesseract::parse(&table(40)).unwrap_err().contains("too unclear"));
+    assert!(parse(40).unwrap_err().contains("too unclear"));
 }
 
 /// "THE HILL" in block letters, as a BMP.

@@ -35,6 +35,18 @@ fn word_text_that_cannot_be_seen_is_reported() {
 }
 
 #[test]
+fn word_text_off_the_page_is_reported() {
+    let indented = paragraph(r#"<w:ind w:left="-20000"/>"#, &run("", "left"));
+    let boxed = format!(
+        "<w:p><wp:anchor><wp:positionV><wp:posOffset>99000000</wp:posOffset></wp:positionV>\
+         <w:txbxContent>{}</w:txbxContent></wp:anchor></w:p>",
+        plain("below")
+    );
+    let document = read("a.docx", docx(&[indented, plain("Seen"), boxed].concat(), &[]));
+    assert_eq!((document.text.as_str(), hidden(&document)), ("Seen", vec!["left", "below"]));
+}
+
+#[test]
 fn white_on_something_dark_is_read() {
     let white = paragraph("", &run(WHITE, "Seen"));
     let band = r#"<w:p><w:r><w:drawing><wp:anchor><wp:extent cx="2540000" cy="254000"/><wp:wrapNone/><wps:wsp>
@@ -136,13 +148,13 @@ fn a_workbook_is_read_as_it_is_displayed() {
         <cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="9"/><xf fontId="1"/><xf fontId="1" fillId="1"/><xf numFmtId="165"/></cellXfs></styleSheet>"##;
     let sheet = r#"<worksheet><cols><col min="2" max="2" hidden="1"/></cols><sheetData>
         <row><c r="A1" t="s" s="5"><v>0</v></c><c r="B1"><v>11</v></c><c r="D1" t="b"><v>1</v></c></row>
-        <row><c s="1"><v>46084</v></c><c/><c s="2"><v>1234.5</v></c><c s="3"><v>0.19</v></c><c><v>0.30000000000000004</v></c></row>
+        <row><c s="1"><v>46083.9999999</v></c><c/><c s="2"><v>1.005</v></c><c s="3"><v>0.19</v></c><c><v>0.30000000000000004</v></c></row>
         <row hidden="1"><c><v>22</v></c></row><row><c><f>A1*2</f></c><c/><c s="4"><v>33</v></c><c s="6"><v>44</v></c></row></sheetData></worksheet>"#;
     let old = r#"<worksheet><sheetData><row><c t="inlineStr"><is><t>secret</t></is></c></row></sheetData></worksheet>"#;
     let strings = "<sst><si><r><t>Due_x000A_</t></r><r><t>date</t></r><rPh><t>reading</t></rPh></si></sst>";
     let parts = [("styles", styles), ("sharedStrings", strings), ("worksheet1", sheet), ("worksheet2", old)];
     let document = read("a.xlsx", office("xl", ("workbook", workbook), &parts));
-    assert_eq!(document.text, "Due date |  | TRUE\n\n2026-03-03 | 1,234.50 € | 19% | 0.3\n\n=A1*2");
+    assert_eq!(document.text, "Due date |  | TRUE\n\n2026-03-03 | 1.01 € | 19% | 0.3\n\n=A1*2");
     assert_eq!(document.paragraphs[0].part.as_deref(), Some("Sheet Prices"));
     assert_eq!(hidden(&document), ["11", "22", "33", "44", "Sheet Old\nsecret"]);
 }

@@ -5,10 +5,11 @@ mod styles;
 use std::{borrow::Cow, collections::HashSet};
 
 use countersign_blocks::Document;
-use ssfmt::{DateSystem, FormatOptions};
+use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 use styles::{CellStyle, Palette, cell_styles};
 
 use crate::{
+    drawing,
     error::{Result, Unreadable},
     look::{Look, MARKED_HIDDEN, Paint},
     package::Package,
@@ -100,6 +101,26 @@ fn unescape(mut text: &str) -> String {
     plain + text
 }
 
+/// A text box or a comment.
+fn write_note(note: &Node, out: &mut Writer) {
+    let hidden = note.find("cNvPr").map(|about| about.is_on("hidden"));
+    let shape = Look { hidden, ground: drawing::ground(note), ..Look::default() };
+    let mut look = shape;
+    for piece in note.descendants() {
+        match piece.name {
+            "r" | "fld" => {
+                let font = piece.child("rPr");
+                let points =
+                    font.and_then(|font| font.number("sz")).map(|hundredths: f32| hundredths / 100.0);
+                look = Look { ink: font.and_then(drawing::fill), points, ..shape };
+            }
+            "t" => out.write(&piece.text(), look.unseen_on(Paint::WHITE)),
+            "p" | "br" => out.show("\n"),
+            _ => {}
+        }
+    }
+}
+
 /// The column of `C7`, from 0.
 fn column(reference: &str) -> Option<usize> {
     let letters = reference.bytes().take_while(u8::is_ascii_uppercase).take(3);
@@ -143,15 +164,7 @@ impl Workbook<'_> {
             for path in links.of_kind(kind) {
                 let Some(xml) = self.package.text(path)? else { continue };
                 let rest = Node::stream(&xml, &[name], |note| {
-                    let is_hidden = note.find("cNvPr").is_some_and(|about| about.is_on("hidden"));
-                    for piece in note.descendants() {
-                        let text = match piece.name {
-                            "t" => piece.text(),
-                            "p" | "br" => "\n".into(),
-                            _ => continue,
-                        };
-                        out.write(&text, is_hidden.then_some(MARKED_HIDDEN));
-                    }
+                    write_note(note, out);
                     out.end_paragraph()
                 })?;
                 if rest.descendants().any(|node| matches!(node.name, "pic" | "chart")) {
@@ -227,8 +240,17 @@ impl Workbook<'_> {
     }
 
     fn display(&self, number: f64, style: &CellStyle) -> String {
-        let format = style.format.as_ref().filter(|_| !style.is_blank);
-        match format.and_then(|format| format.try_format(number, &self.options).ok()) {
+        let format = style.format.as_ref().filter(|_| !style.is_blank && number.abs() < 1e18);
+        // Excel rounds in decimals, so 1.005 goes up though its double lies just below, and the last
+        // half second of a day belongs to the next.
+        let rounded = |format: &NumberFormat| match format.is_date_format() {
+            true if (number.round() - number).abs() < 0.5 / 86_400.0 => number.round(),
+            false if number.abs() < 1e12 && number != 0.0 && !format.has_condition() => {
+                number * (1.0 + 2.0 * f64::EPSILON)
+            }
+            _ => number,
+        };
+        match format.and_then(|format| format.try_format(rounded(format), &self.options).ok()) {
             // Formats pad with spaces to line up columns.
             Some(text) if !text.trim().is_empty() || number == 0.0 => {
                 text.split_whitespace().collect::<Vec<_>>().join(" ")

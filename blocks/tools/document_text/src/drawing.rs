@@ -7,8 +7,8 @@ use crate::{
 
 const UNITS_PER_POINT: f32 = 12_700.0;
 /// Further than any margin, and than the long side of A3, in points.
-const BEFORE_PAGE: f32 = -600.0;
-const AFTER_PAGE: f32 = 1200.0;
+pub const BEFORE_PAGE: f32 = -600.0;
+pub const AFTER_PAGE: f32 = 1200.0;
 pub const VML_SHAPES: [&str; 4] = ["shape", "rect", "roundrect", "oval"];
 
 /// The fill that `properties` state, if it covers anything.
