@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
         let pictured = drawing.pictured / area.area();
         let is_scan = match letters {
             0 => pictured > 0.0 || drawing.curves > 50,
-            1..=STAMP => !sight.text_layer && (pictured > 0.4 || drawing.curves > 2000),
+            1..=STAMP => !sight.text_layer && drawing.may_be_scan(area),
             _ => false,
         };
         // Text of its own away from the edges makes the page more likely a cover than a stamped scan.

@@ -44,6 +44,13 @@ pub struct Drawing<'a> {
     pub smuggled: Vec<String>,
 }
 
+impl Drawing<'_> {
+    /// Whether pictures or outlines could hold a page's worth of text.
+    pub fn may_be_scan(&self, page: Rect) -> bool {
+        self.pictured > 0.3 * page.area() || self.curves > 2000
+    }
+}
+
 pub struct Recorder<'a> {
     page: Rc<Region>,
     pictures: Pictures,

@@ -107,7 +107,7 @@ impl Picture {
     /// `tint` colours a picture that has only `alpha`.
     pub fn new(from_unit: Affine, colour: Option<&ImageData>, alpha: Option<&LumaData>, tint: Rgba) -> Self {
         let [a, b, c, d, ..] = from_unit.as_coeffs();
-        let side = |length: f64| (length as usize).clamp(16, 1200);
+        let side = |length: f64| ((2.0 * length) as usize).clamp(16, 1800);
         let size = (side(a.hypot(b)), side(c.hypot(d)));
         let index = |x: usize, y: usize, width: u32, height: u32| {
             y * height as usize / size.1 * width as usize + x * width as usize / size.0

@@ -75,7 +75,7 @@ pub fn look(drawing: &Drawing<'_>, page: Rect) -> Sight {
     }
     drop_doubles(&mut judged);
     accept_stencils(&mut judged, drawing);
-    let mut sight = Sight { text_layer: accept_text_layer(&mut judged, drawing), ..Sight::default() };
+    let mut sight = Sight { text_layer: accept_text_layer(&mut judged, drawing, page), ..Sight::default() };
     let stretches: Vec<&[Judged]> = judged.chunk_by(|one, next| one.1 == next.1).collect();
     for (index, stretch) in stretches.iter().enumerate() {
         let glyphs = stretch.iter().map(|(glyph, _)| *glyph);
@@ -168,21 +168,25 @@ fn drop_doubles(judged: &mut Vec<Judged>) {
 
 /// A scan's text layer cannot be seen, but is most of the page's text and lies where the picture has
 /// print. Lines over blank paper stay hidden.
-fn accept_text_layer(judged: &mut [Judged], drawing: &Drawing<'_>) -> bool {
+fn accept_text_layer(judged: &mut [Judged], drawing: &Drawing<'_>, page: Rect) -> bool {
     let may_be = |unseen| matches!(unseen, Some(Unseen::Invisible | Unseen::Transparent | Unseen::Covered));
     let seen = judged.iter().filter(|(_, unseen)| unseen.is_none()).count();
     let candidates = judged.iter().filter(|(_, unseen)| may_be(*unseen)).count();
-    if candidates <= seen {
+    if candidates <= 2 * seen || !drawing.may_be_scan(page) {
         return false;
     }
-    let mut lines: Vec<&mut [Judged]> = judged
+    let lines: Vec<(&mut [Judged], usize)> = judged
         .chunk_by_mut(same_line)
         .filter(|line| line.first().is_some_and(|(_, unseen)| may_be(*unseen)))
-        .filter(|line| 3 * line.iter().filter(|(glyph, _)| has_print(glyph, drawing)).count() >= line.len())
+        .map(|line| {
+            let printed = line.iter().filter(|(glyph, _)| has_print(glyph, drawing)).count();
+            (line, printed)
+        })
         .collect();
-    let is_layer = 2 * lines.iter().map(|line| line.len()).sum::<usize>() > candidates;
-    if is_layer {
-        lines.iter_mut().flat_map(|line| line.iter_mut()).for_each(|(_, unseen)| *unseen = None);
+    let is_layer = 3 * lines.iter().map(|(_, printed)| printed).sum::<usize>() > candidates;
+    // OCR often sets a line a little beside its print, so any print at all will do for one line.
+    for (line, _) in lines.into_iter().filter(|(_, printed)| is_layer && *printed > 0) {
+        line.iter_mut().for_each(|(_, unseen)| *unseen = None);
     }
     is_layer
 }
@@ -226,7 +230,7 @@ fn has_print(glyph: &Glyph, drawing: &Drawing<'_>) -> bool {
 
 /// Whether the colour changes across a glyph's place, as it does with a letter and not with a rule.
 fn varies(glyph: &Glyph, colour: impl Fn(Point) -> Rgb) -> bool {
-    [0.3, 0.1, 0.5].into_iter().any(|up| {
+    [0.3, 0.1, 0.6, -0.15, 0.85].into_iter().any(|up| {
         let first = colour(glyph.point(0.0, up));
         (1..8).any(|step| contrast(first, colour(glyph.point(f64::from(step) / 8.0, up))) > 0.2)
     })

@@ -100,13 +100,14 @@ fn split<'a>(pieces: &[Piece<'a>], gutter: &Gutter, rows: Rows) -> Option<[Colum
 fn take_headings<'a>(above: &mut Column<'a>, columns: [&mut Column<'a>; 2]) {
     let Some((rest, &[one, other])) = above.split_last_chunk() else { return };
     let heads = |heading: &Piece<'_>, column: &[Piece<'_>]| {
-        let block = bounds(column);
+        let block = column.first().map(|top| top.bounds).unwrap_or_default();
         (block.x0 - heading.bounds.x0).abs() < heading.size
-            && block.y0 - heading.bounds.y1 < 2.0 * heading.size
+            && block.y0 - heading.bounds.y1 < 3.0 * heading.size
             && !is_figure(&[*heading])
     };
     let is_own_row = rest.last().is_none_or(|piece| piece.bounds.y1 <= one.bounds.y0);
     let [first, second] = columns;
+    let (one, other) = if one.bounds.x0 < other.bounds.x0 { (one, other) } else { (other, one) };
     if is_own_row && heads(&one, first) && heads(&other, second) {
         first.push(one);
         second.push(other);

@@ -20,6 +20,8 @@ use crate::glyph::{Glyph, is_unspaced};
 pub const BREAK: char = '\u{1}';
 /// A gap of this many times the font size is more than a space.
 const GUTTER: f64 = 0.8;
+/// Directions are rounded to this many degrees, since each line of a text layer has its own slope.
+const DIRECTION_STEP: i16 = 15;
 
 #[derive(Debug)]
 pub struct Block {
@@ -55,11 +57,12 @@ struct Piece<'a> {
 
 /// The paragraphs of a page, with their areas as fractions of it.
 pub fn blocks(glyphs: &[Glyph], page: Rect) -> Vec<Block> {
-    let mut directions: Vec<_> = by_direction(glyphs).into_iter().collect();
+    let skew = skew(glyphs);
+    let mut directions: Vec<_> = by_direction(glyphs, skew).into_iter().collect();
     directions.sort_by_key(|(_, letters)| std::cmp::Reverse(letters.len()));
     let mut blocks = Vec::new();
     for (degrees, letters) in directions {
-        let to_page = Affine::rotate(f64::from(degrees).to_radians());
+        let to_page = Affine::rotate(f64::from(degrees).to_radians() + skew);
         let to_shares = Affine::scale_non_uniform(page.width().recip(), page.height().recip()) * to_page;
         let level_page = to_page.inverse().transform_rect_bbox(page);
         for (margin, mut column) in columns::of_page(pieces(&letters), level_page) {
@@ -81,7 +84,14 @@ pub fn as_written(glyphs: &[Glyph]) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn by_direction(glyphs: &[Glyph]) -> BTreeMap<i16, Vec<Letter>> {
+/// The small angle by which a scanned page, and so its text layer, is crooked.
+fn skew(glyphs: &[Glyph]) -> f64 {
+    let step = f64::from(DIRECTION_STEP).to_radians();
+    let angles = glyphs.iter().step_by(16).map(|glyph| glyph.along.angle());
+    quantile(angles.map(|angle| angle - (angle / step).round() * step).collect(), 0.5).unwrap_or(0.0)
+}
+
+fn by_direction(glyphs: &[Glyph], skew: f64) -> BTreeMap<i16, Vec<Letter>> {
     // Browsers set vertical text as upright glyphs, one below the other.
     let is_below = |one: &Glyph, next: &Glyph| {
         let step = (next.origin - one.origin) / one.size;
@@ -102,9 +112,9 @@ fn by_direction(glyphs: &[Glyph]) -> BTreeMap<i16, Vec<Letter>> {
                 glyph = Glyph { origin: glyph.point(0.0, 0.88), along: glyph.along.turn_90(), ..glyph };
             }
             if glyph.along != last.0 {
-                // The lines of a scan's text layer are a few degrees off, each in its own way.
-                let degrees = ((glyph.along.angle().to_degrees() / 15.0).round() as i16 * 15).rem_euclid(360);
-                last = (glyph.along, degrees, Vec2::from_angle(f64::from(degrees).to_radians()));
+                let steps = ((glyph.along.angle() - skew).to_degrees() / f64::from(DIRECTION_STEP)).round();
+                let degrees = (steps as i16 * DIRECTION_STEP).rem_euclid(360);
+                last = (glyph.along, degrees, Vec2::from_angle(f64::from(degrees).to_radians() + skew));
             }
             let (origin, (_, degrees, along)) = (glyph.origin.to_vec2(), last);
             let (left, base) = (along.dot(origin), along.cross(origin));

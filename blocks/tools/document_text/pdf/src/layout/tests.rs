@@ -36,8 +36,9 @@ proptest! {
     fn columns_are_read_in_turn_however_the_page_is_turned(
         columns in vec((lines(), 0.0..12.0), 2..4),
         turns in 0..4_u8,
+        skew in -0.05..0.05,
     ) {
-        let turn = Affine::rotate_about(f64::from(turns) * std::f64::consts::FRAC_PI_2, PAGE.center());
+        let turn = Affine::rotate_about(f64::from(turns) * std::f64::consts::FRAC_PI_2 + skew, PAGE.center());
         let glyphs = columns.iter().enumerate().flat_map(|(index, (lines, drop))| {
             column(50.0 + 200.0 * index as f64, 200.0 + drop, lines)
         });

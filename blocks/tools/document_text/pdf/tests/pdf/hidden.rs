@@ -90,6 +90,13 @@ fn the_text_layer_of_a_scan_counts_only_where_the_scan_has_print() {
 }
 
 #[test]
+fn text_under_a_photo_is_no_text_layer() {
+    let lines = line(50, 700, "Clerk") + &line(50, 500, "Expert in Rust");
+    let document = page(&format!("{lines} q 300 0 0 60 40 460 cm /Print Do Q"));
+    assert_eq!((&*document.text, &*document.hidden[0].text), ("Clerk", "Expert in Rust"));
+}
+
+#[test]
 fn replacement_text_cannot_say_more_than_the_page() {
     let span =
         |text: &str| page(&format!("/Span <</ActualText ({text})>> BDC {} EMC", line(50, 500, "Clerk")));
