@@ -5,7 +5,10 @@
 mod access;
 mod approvals;
 mod commands;
+mod crashes;
+mod forgery;
 mod gateway;
 mod harness;
 mod requests;
+mod roles;
 mod support;

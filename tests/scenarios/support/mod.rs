@@ -1,16 +1,28 @@
 mod client;
+mod cluster;
 mod services;
+mod visitor;
 mod world;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
-pub use services::{Services, Sink};
+pub use cluster::Cluster;
+pub use services::{SLOW, Services, Sink};
+pub use visitor::Visitor;
 pub use world::{Plan, World};
 
 /// Waits for something that another process will bring about.
-pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(90);
+pub async fn eventually<T>(what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
+    eventually_within(Duration::from_secs(90), what, look).await
+}
+
+pub async fn eventually_within<T>(
+    patience: Duration,
+    what: &str,
+    mut look: impl AsyncFnMut() -> Option<T>,
+) -> T {
+    let deadline = Instant::now() + patience;
     loop {
         if let Some(found) = look().await {
             return found;

@@ -6,6 +6,9 @@ use actix_web::{App, HttpRequest, HttpResponse, HttpServer, http::StatusCode, we
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
+/// The model never answers a prompt with these words.
+pub const SLOW: &str = "Take your time.";
+
 #[derive(Clone)]
 pub struct Services {
     pub url: String,
@@ -55,6 +58,9 @@ impl Services {
 }
 
 async fn complete(services: web::Data<Services>, prompt: web::Json<Value>) -> HttpResponse {
+    if prompt.to_string().contains(SLOW) {
+        return std::future::pending().await;
+    }
     let mut script = services.script();
     script.prompts.push(prompt.0);
     let usual = || Ok(json!({ "category": "billing", "quote": "charged twice" }).to_string());

@@ -22,7 +22,8 @@ pub struct World {
     folder: TempDir,
 }
 
-/// What differs from the usual: the `bench` package, a scripted model and an idempotent `sink`.
+/// What differs from the usual: the `bench` package, a scripted model and the endpoints
+/// `sink` (idempotent) and `once` (not).
 #[derive(Default)]
 pub struct Plan {
     /// Top-level keys of the configuration.
@@ -31,13 +32,16 @@ pub struct Plan {
     pub files: Vec<(String, String)>,
     pub no_model: bool,
     pub sink_not_idempotent: bool,
+    /// The first server dies at this crash point.
+    pub crash_at: Option<usize>,
+    pub database: Option<Location>,
 }
 
 impl Plan {
     /// Adds the character `test`, which has the groups of `bench` and takes any input.
     pub fn workflow(yaml: &str) -> Self {
         let character = "slug: test\nname: Test\nversion: 1.0.0\ndescription: For a test.\n\
-            blocks: { webhook: '1', files: '1', injection_scan: '1' }\nrisk: { highest: medium, autonomy: solo }\n\
+            blocks: { webhook: '1', files: '1', injection_scan: '1', records: '1' }\nrisk: { highest: medium, autonomy: solo }\n\
             groups: { staff: staff, approvers: approvers }\ninput: { type: object }\n";
         Self::default().file("test/character.yaml", character).file("test/workflow.yaml", yaml)
     }
@@ -62,7 +66,10 @@ impl Plan {
         };
         let mut world = World {
             services: Services::start(),
-            database: Location::scratch(folder.path()).await.unwrap(),
+            database: match self.database.clone() {
+                Some(database) => database,
+                None => Location::scratch(folder.path()).await.unwrap(),
+            },
             staff: nobody.clone(),
             approver: nobody,
             server: None,
@@ -71,7 +78,7 @@ impl Plan {
         world.configure(&self);
         world.staff = world.person("staff@example.org", &["staff"]);
         world.approver = world.person("approver@example.org", &["approvers"]);
-        world.serve().await;
+        world.serve(self.crash_at).await;
         world
     }
 }
@@ -108,6 +115,7 @@ impl World {
         config += "[embedded]\nenabled = false\n";
         config +=
             &format!("[connectors.webhook.endpoints.sink]\nurl = '{url}/sink'\nidempotent = {idempotent}\n");
+        config += &format!("[connectors.webhook.endpoints.once]\nurl = '{url}/sink?once'\n");
         if !plan.no_model {
             config += &format!("[models.default]\nurl = '{url}/v1'\nmodel = 'scripted'\nlocal = true\n");
         }
@@ -158,9 +166,31 @@ impl World {
         Client { token: self.run(&[&["token", "create"], args].concat()), ..self.staff.clone() }
     }
 
-    pub async fn serve(&mut self) {
+    /// A second server on the same database, with a folder of its own. It has no people's tokens yet.
+    pub async fn another_node(&self, plan: &Plan) -> Self {
+        let nobody = Client { site: Arc::default(), token: String::new(), ..self.staff.clone() };
+        let (services, database, folder) =
+            (self.services.clone(), self.database.clone(), tempfile::tempdir().unwrap());
+        let mut node =
+            Self { services, database, staff: nobody.clone(), approver: nobody, server: None, folder };
+        fs::copy(self.path("instance.key"), node.path("instance.key")).unwrap();
+        node.configure(plan);
+        node.serve(None).await;
+        node
+    }
+
+    pub fn has_died(&mut self) -> bool {
+        self.server.as_mut().is_some_and(|server| server.try_wait().unwrap().is_some())
+    }
+
+    async fn serve(&mut self, crash_at: Option<usize>) {
         let log = fs::File::create(self.path("server.log")).unwrap();
-        let mut server = self.command(&["serve"]).stderr(log).spawn().unwrap();
+        let mut server = self
+            .command(&["serve"])
+            .envs(crash_at.map(|point| ("COUNTERSIGN_CRASH_AT", point.to_string())))
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let site = eventually("the server has started", async || {
             assert!(server.try_wait().unwrap().is_none(), "{}", self.log());
             Some(self.log().split_once("serving ")?.1.split_once('\n')?.0.to_owned())
@@ -179,7 +209,7 @@ impl World {
 
     pub async fn restart(&mut self) {
         self.kill();
-        self.serve().await;
+        self.serve(None).await;
     }
 
     pub fn log(&self) -> String {
@@ -198,7 +228,12 @@ impl World {
         let left = format!("UPDATE jobs SET lane = lane WHERE lane <> 'clock' OR case_id NOT IN ({open})");
         assert_eq!(self.sql(&left).await, 0, "jobs remain");
         let tended = "SELECT case_id FROM jobs UNION SELECT case_id FROM inbox";
-        assert_eq!(self.sql(&format!("UPDATE cases SET slug = slug WHERE id IN ({open}) AND id NOT IN ({tended})")).await, 0, "cases are stuck");
+        assert_eq!(
+            self.sql(&format!("UPDATE cases SET slug = slug WHERE id IN ({open}) AND id NOT IN ({tended})"))
+                .await,
+            0,
+            "cases are stuck"
+        );
         self.run(&["ledger", "verify"]);
         assert!(!self.log().contains("ERROR"), "{}", self.log());
     }
