@@ -1,7 +1,7 @@
 //! Reads pictures with the `tesseract` program.
 
 use std::{
-    io::{self, Write},
+    io::Write,
     process::{Command, Stdio},
     sync::OnceLock,
     thread,
@@ -17,6 +17,7 @@ use crate::{
 
 const MISSING: &str = "Scans and photos need the tesseract program, which is not installed. Read it yourself, or install tesseract.";
 const FAILED: &str = "OCR could not open the picture, which may be damaged. Ask for it again.";
+const STOPPED: &str = "OCR ran out of time or memory. Scale the picture down, or split its pages.";
 /// Each language costs time on every page.
 const MOST_LANGUAGES: usize = 6;
 
@@ -103,11 +104,11 @@ impl Tesseract {
         let languages = languages.as_deref().ok_or(MISSING)?;
         // Mode 1 turns a page upright first.
         let arguments = ["stdin", "stdout", "-l", languages, "--psm", "1", "-c", "tessedit_create_tsv=1"];
-        let pages = ocr_table::parse(&self.run(&arguments, picture).map_err(|_| FAILED)?)?;
+        let pages = ocr_table::parse(&self.run(&arguments, picture)?)?;
         if pages.is_empty() { Err(FAILED.into()) } else { Ok(pages) }
     }
 
-    fn run(&self, arguments: &[&str], input: &[u8]) -> io::Result<String> {
+    fn run(&self, arguments: &[&str], input: &[u8]) -> Result<String, &'static str> {
         let mut child = Command::new(self.program)
             .args(arguments)
             // Its threads spin, and make it slower on a busy machine.
@@ -115,16 +116,19 @@ impl Tesseract {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
-            .spawn()?;
+            .spawn()
+            .map_err(|_| MISSING)?;
         let stdin = child.stdin.take();
         let output = thread::scope(|scope| {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output()
-        })?;
-        if !output.status.success() {
-            return Err(io::Error::other(output.status.to_string()));
+        })
+        .map_err(|_| FAILED)?;
+        match output.status.code() {
+            Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            Some(_) => Err(FAILED),
+            None => Err(STOPPED),
         }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 
