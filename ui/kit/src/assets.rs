@@ -6,22 +6,35 @@ use countersign_types::Digest;
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+/// The stylesheet is these, in this order.
+#[rustfmt::skip]
+const STYLES: &[&str] = &[
+    include_str!("../assets/kit.css"),
+];
+
+/// The script is these, each in a block of its own.
+#[rustfmt::skip]
+const SCRIPTS: &[&str] = &[
+    include_str!("../assets/kit.js"),
+];
+
 /// An embedded file. Its URL changes with its content, so it can be cached for good.
 pub struct Asset {
     pub url: String,
     pub media_type: &'static str,
-    pub body: &'static str,
+    pub body: String,
 }
 
 pub(crate) static STYLE: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("css", "text/css; charset=utf-8", include_str!("../assets/kit.css")));
-pub(crate) static SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("js", "text/javascript; charset=utf-8", include_str!("../assets/kit.js")));
+    LazyLock::new(|| Asset::new("css", "text/css; charset=utf-8", STYLES.concat()));
+pub(crate) static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
+    Asset::new("js", "text/javascript; charset=utf-8", format!("{{\n{}}}\n", SCRIPTS.join("}\n{\n")))
+});
 pub(crate) static ICON: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_str!("../assets/icon.svg")));
+    LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_str!("../assets/icon.svg").to_owned()));
 
 impl Asset {
-    fn new(extension: &str, media_type: &'static str, body: &'static str) -> Self {
+    fn new(extension: &str, media_type: &'static str, body: String) -> Self {
         let hash = Digest::of(&[body.as_bytes()]).to_string();
         Self { url: format!("/assets/kit-{hash:.16}.{extension}"), media_type, body }
     }

@@ -6,8 +6,10 @@ use crate::{
 };
 
 pub struct NavItem {
-    pub label: &'static str,
-    pub href: &'static str,
+    /// The heading that it stands under, or nothing. Items of one section are neighbours.
+    pub section: &'static str,
+    pub label: String,
+    pub href: String,
     pub current: bool,
 }
 
@@ -50,8 +52,14 @@ impl Page<'_> {
                             a.skip href="#main" { "Skip to the content" }
                             (brand)
                             nav aria-label="Main" {
-                                @for item in &account.navigation {
-                                    a href=(item.href) aria-current=[item.current.then_some("page")] { (item.label) }
+                                @for items in account.navigation.chunk_by(|one, next| one.section == next.section) {
+                                    @let section = items.first().map(|item| item.section).filter(|name| !name.is_empty());
+                                    div role=[section.map(|_| "group")] aria-label=[section] {
+                                        @if let Some(section) = section { p aria-hidden="true" { (section) } }
+                                        @for item in items {
+                                            a href=(item.href) aria-current=[item.current.then_some("page")] { (text(&item.label)) }
+                                        }
+                                    }
                                 }
                             }
                             div.account { p { (text(account.name)) } div { (account.actions) } }

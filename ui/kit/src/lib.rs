@@ -5,8 +5,10 @@
 mod assets;
 mod control;
 mod document;
+mod examples;
 mod feedback;
 mod form;
+pub mod gallery;
 mod layout;
 mod list;
 mod shape;

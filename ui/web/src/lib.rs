@@ -1,5 +1,6 @@
 //! The workspace and the inbox. Pages only call [`countersign_platform::Platform`], which decides who may do what.
 
+mod navigation;
 mod pages;
 mod parts;
 mod respond;
@@ -38,6 +39,7 @@ fn mounts() -> Vec<Mount> {
         ),
         ("/sign-out", show(account::sign_out_page), Some(submit(account::sign_out))),
         ("/password", show(account::password_page), Some(submit(account::set_password))),
+        ("/kit", show(pages::gallery::page), None),
         // The inbox.
         ("/inbox", show(inbox::page), None),
         ("/approvals/{id}", show(approval::page), Some(submit(approval::decide))),

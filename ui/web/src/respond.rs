@@ -37,7 +37,7 @@ pub async fn asset(request: HttpRequest) -> HttpResponse {
     start(StatusCode::OK)
         .insert_header((header::CACHE_CONTROL, "public, max-age=31536000, immutable"))
         .content_type(asset.media_type)
-        .body(asset.body)
+        .body(asset.body.as_str())
 }
 
 /// Always saved and never shown, whatever type the sender claimed.

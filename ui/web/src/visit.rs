@@ -8,13 +8,13 @@ use actix_web::{
     http::StatusCode,
     web,
 };
-use countersign_kit::{self as kit, Account, NavItem, Page, Weight};
+use countersign_kit::{self as kit, Account, Page, Weight};
 use countersign_platform::{Actor, Error, PageRequest, Platform, Result};
 use countersign_types::{Digest, Entropy};
 use maud::{Markup, html};
 
 use crate::{
-    Site,
+    Site, navigation,
     respond::{self, failure},
     submission::{CSRF_FIELD, Submission},
 };
@@ -106,6 +106,10 @@ impl Visit {
         }
     }
 
+    pub fn path(&self) -> &str {
+        self.request.path()
+    }
+
     pub fn segment(&self, name: &str) -> &str {
         self.request.match_info().get(name).unwrap_or_default()
     }
@@ -195,23 +199,11 @@ impl User {
 
     /// Puts `content` in the shell.
     pub fn frame<'a>(&'a self, title: &'a str, content: Markup) -> Page<'a> {
-        let path = self.visit.request.path();
-        let places: [(_, _, &[_], _); 3] = [
-            ("Inbox", "/inbox", &["/inbox", "/approvals", "/tasks"], true),
-            ("Cases", "/cases", &["/cases"], true),
-            ("Ledger", "/ledger", &["/ledger"], self.platform.is_auditor(&self.actor)),
-        ];
-        let navigation =
-            places.into_iter().filter(|&(.., allowed)| allowed).map(|(label, href, paths, _)| NavItem {
-                label,
-                href,
-                current: paths.iter().any(|start| path.starts_with(start)),
-            });
         let actions = html! {
             a href="/password" { "Password" }
             (self.form_to("/sign-out", kit::button(Weight::Quiet, "Sign out")))
         };
-        let account = Account { name: self.actor.name(), navigation: navigation.collect(), actions };
+        let account = Account { name: self.actor.name(), navigation: navigation::items(self), actions };
         Page { title, account: Some(account), live: false, content }
     }
 }

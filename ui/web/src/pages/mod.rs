@@ -2,6 +2,7 @@ pub mod account;
 pub mod approval;
 pub mod case;
 pub mod cases;
+pub mod gallery;
 pub mod inbox;
 pub mod ledger;
 pub mod new_case;
