@@ -9,6 +9,7 @@ mod crashes;
 mod forgery;
 mod gateway;
 mod harness;
+mod manual;
 mod requests;
 mod roles;
 mod support;

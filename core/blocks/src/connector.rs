@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Attachment, Manifest};
+use crate::{Attachment, Channel, Manifest};
 
 /// A block that reaches the outside world. Only the gateway holds one.
 #[async_trait]
@@ -21,6 +21,21 @@ pub trait Connector: Send + Sync {
     /// Asks whether an earlier call under the same key took effect.
     async fn look_up(&self, _call: Call<'_>) -> Finding {
         Finding::CannotTell
+    }
+
+    /// Tries the service without changing anything, and says in a sentence what it found.
+    async fn health(&self) -> Result<String, String> {
+        Err("This connector has nothing to check.".to_owned())
+    }
+
+    /// Its inbound side, if it has one and that is configured.
+    fn channel(&self) -> Option<&dyn Channel> {
+        None
+    }
+
+    /// The name of the connector that does the work, if this one only passes calls on.
+    fn carrier(&self) -> &str {
+        &self.manifest().name
     }
 }
 

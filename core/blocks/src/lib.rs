@@ -1,14 +1,20 @@
 //! What the core asks of a tool, a connector and a model.
 
+mod channel;
 mod connector;
 mod document;
 mod file;
 mod manifest;
 mod model;
 mod redactor;
+mod supplier;
 mod tool;
 
 pub use async_trait::async_trait;
+pub use channel::{
+    Body, Button, Channel, ChannelInfo, DeliveryStatus, Hook, HookError, Inbound, Incoming, IncomingFile,
+    Polled, Press, Prompt, Received, Reply, Trouble,
+};
 pub use connector::{Call, Connector, Delivery, Finding, Route};
 pub use document::{Document, Hidden, Paragraph};
 pub use file::{Attachment, FileRef};
@@ -17,4 +23,5 @@ pub use model::{
     Finish, Message, Model, ModelError, ModelInfo, ModelReply, ModelRequest, QuoteHint, Readiness, Role,
 };
 pub use redactor::{Redaction, Redactor};
+pub use supplier::{Entered, ProviderKind, Supplied, Supplier};
 pub use tool::{Passage, Scan, Scanner, Tool, ToolError};

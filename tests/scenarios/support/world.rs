@@ -116,6 +116,7 @@ impl World {
         config +=
             &format!("[connectors.webhook.endpoints.sink]\nurl = '{url}/sink'\nidempotent = {idempotent}\n");
         config += &format!("[connectors.webhook.endpoints.once]\nurl = '{url}/sink?once'\n");
+        config += &format!("[connectors.webhook.endpoints.replies]\nurl = '{url}/sink?replies'\n");
         if !plan.no_model {
             config += &format!("[models.default]\nurl = '{url}/v1'\nmodel = 'scripted'\nlocal = true\n");
         }

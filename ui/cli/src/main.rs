@@ -14,8 +14,15 @@ use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+fn main() -> ExitCode {
+    match std::env::args_os().nth(1) {
+        Some(first) if first == wiring::READ_DOCUMENT => countersign_document_text::work(),
+        _ => run(),
+    }
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn run() -> ExitCode {
     let args = args::Args::parse();
     start_logging();
     // It fails only if a provider is already installed.

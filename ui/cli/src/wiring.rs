@@ -4,12 +4,16 @@ use std::{collections::BTreeMap, fs, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use countersign_blocks::{Model, Tool};
+use countersign_check_numbers::CheckNumbers;
+use countersign_cite_sources::CiteSources;
+use countersign_document_text::{DocumentText, Worker};
 use countersign_files::Files;
 use countersign_injection_scan::InjectionScan;
 use countersign_openai_compatible::OpenAiCompatible;
 use countersign_packages::{read_dir, read_embedded};
 use countersign_pii_redact::PiiRedact;
 use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
+use countersign_rubric_rank::RubricRank;
 use countersign_webhook::Webhook;
 use include_dir::{Dir, include_dir};
 
@@ -17,6 +21,15 @@ use crate::config::{Config, Connectors};
 
 pub static CHARACTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../characters");
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../blocks/skills");
+
+/// The argument that makes this program a child that reads one document.
+pub const READ_DOCUMENT: &str = "__read-document";
+
+/// On Linux, a path that still works after an upgrade has replaced the file.
+fn this_program() -> Result<std::path::PathBuf> {
+    let running = Path::new("/proc/self/exe");
+    Ok(if running.exists() { running.to_owned() } else { std::env::current_exe()? })
+}
 
 /// Credentials must follow no redirect, so no connector or model server gets one followed.
 fn http(redirects: reqwest::redirect::Policy) -> Result<reqwest::Client> {
@@ -47,7 +60,17 @@ pub fn serving_blocks(config: &mut Config) -> Result<Blocks> {
 
 fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result<Blocks> {
     let scan = Arc::new(InjectionScan::new()?);
-    let tools: Vec<Arc<dyn Tool>> = vec![scan.clone(), Arc::new(PiiRedact::new()?)];
+    let tools: Vec<Arc<dyn Tool>> = vec![
+        Arc::new(DocumentText::new(Worker {
+            program: this_program()?,
+            args: vec![READ_DOCUMENT.to_owned()],
+        })?),
+        Arc::new(PiiRedact::new()?),
+        scan.clone(),
+        Arc::new(CiteSources::new()?),
+        Arc::new(CheckNumbers::new()?),
+        Arc::new(RubricRank::new()?),
+    ];
     Ok(Blocks {
         tools,
         connectors: vec![
