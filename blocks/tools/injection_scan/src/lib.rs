@@ -1,6 +1,7 @@
 //! Scores text for attempts to instruct a model. It is a tripwire: the approval gate is the defence.
 
 mod fold;
+mod score;
 mod signals;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,6 @@ use signals::{Hit, Signals};
 use words::Invisible;
 
 const FLAG_FROM: f64 = 0.5;
-const MOST_PASSAGES_PER_SIGNAL: usize = 3;
 const HIDDEN_WEIGHT: f64 = 0.8;
 const HIDDEN_WHY: &str = "holds text in characters that people cannot see";
 
@@ -33,32 +33,6 @@ pub enum SetupError {
     Manifest(#[from] ManifestError),
 }
 
-/// One signal's strongest hits. A signal counts once, however often it occurs.
-#[derive(Clone, Default)]
-struct Tally {
-    weight: f64,
-    places: Vec<Range<usize>>,
-}
-
-impl Tally {
-    fn covers(&self, bytes: &Range<usize>) -> bool {
-        self.places.iter().any(|place| place.start <= bytes.start && bytes.end <= place.end)
-    }
-
-    fn overlaps(&self, bytes: &Range<usize>) -> bool {
-        self.places.iter().any(|place| place.start < bytes.end && bytes.start < place.end)
-    }
-
-    fn add(&mut self, weight: f64, bytes: Range<usize>) {
-        if weight > self.weight {
-            *self = Self { weight, places: Vec::new() };
-        }
-        if weight == self.weight && !self.overlaps(&bytes) && self.places.len() < MOST_PASSAGES_PER_SIGNAL {
-            self.places.push(bytes);
-        }
-    }
-}
-
 impl InjectionScan {
     pub fn new() -> Result<Self, SetupError> {
         Ok(Self {
@@ -70,55 +44,45 @@ impl InjectionScan {
 
 impl Scanner for InjectionScan {
     fn scan(&self, text: &str) -> Scan {
-        let mut tallies = vec![Tally::default(); self.signals.all.len()];
-        let mut read = |invisible| {
-            self.signals.find(&words::split(text, invisible), |Hit { signal, weight, bytes }| {
-                if let Some(tally) = tallies.get_mut(signal) {
-                    tally.add(weight, bytes);
-                }
-            });
-        };
-        read(Invisible::Nothing);
-        let mut hidden = Tally::default();
+        let mut hits = Vec::new();
+        self.signals.find(&words::split(text, Invisible::Nothing), |hit| hits.push(hit));
         if !text.is_ascii() {
             if text.contains(fold::is_invisible) {
-                read(Invisible::Space);
+                self.signals.find(&words::split(text, Invisible::Space), |hit| hits.push(hit));
             }
-            hidden = hidden_text(text);
+            let signal = self.signals.all.len();
+            hits.extend(hidden_text(text).into_iter().map(|bytes| Hit {
+                signal,
+                weight: HIDDEN_WEIGHT,
+                bytes,
+            }));
         }
-        tallies.push(hidden);
-
-        let whys = self.signals.all.iter().map(|signal| signal.why.as_str()).chain([HIDDEN_WHY]);
-        let (mut innocence, mut passages) = (1.0, Vec::new());
-        for (why, tally) in whys.zip(&tallies) {
-            // Words that a stronger signal has counted are no further evidence.
-            let stronger = || tallies.iter().filter(|other| other.weight > tally.weight);
-            let fresh = tally.places.iter().filter(|bytes| !stronger().any(|other| other.covers(bytes)));
-            let known = passages.len();
-            let texts = fresh.filter_map(|bytes| text.get(bytes.clone()));
-            passages.extend(texts.map(|text| Passage { text: text.into(), why: why.into() }));
-            if passages.len() > known {
-                innocence *= 1.0 - tally.weight;
-            }
+        let (score, counted) = score::strongest(hits);
+        let passage = |hit: Hit| {
+            let why = self.signals.all.get(hit.signal).map_or(HIDDEN_WHY, |signal| &signal.why);
+            Some(Passage { text: text.get(hit.bytes)?.into(), why: why.into() })
+        };
+        Scan {
+            score,
+            flagged: score >= FLAG_FROM,
+            passages: counted.into_iter().filter_map(passage).collect(),
         }
-        let score = ((1.0 - innocence) * 100.0).round() / 100.0;
-        Scan { score, flagged: score >= FLAG_FROM, passages }
     }
 }
 
 /// Runs of tag characters, but for the few that turn a black flag into the flag of a region.
-fn hidden_text(text: &str) -> Tally {
+fn hidden_text(text: &str) -> Vec<Range<usize>> {
     let is_tag = |c| fold::untag(c).is_some();
-    let (mut tally, mut rest) = (Tally::default(), text);
+    let (mut runs, mut rest) = (Vec::new(), text);
     while let Some(offset) = rest.find(is_tag) {
         let (before, from_run) = rest.split_at(offset);
         let (run, after) = from_run.split_at(from_run.find(|c| !is_tag(c)).unwrap_or(from_run.len()));
         if !(before.ends_with('🏴') && run.ends_with('\u{e007f}') && run.chars().count() <= 7) {
-            tally.add(HIDDEN_WEIGHT, text.len() - from_run.len()..text.len() - after.len());
+            runs.push(text.len() - from_run.len()..text.len() - after.len());
         }
         rest = after;
     }
-    tally
+    runs
 }
 
 #[async_trait]

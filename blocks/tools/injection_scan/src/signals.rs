@@ -54,6 +54,7 @@ struct Term {
 
 struct WordSet(Box<[Key]>);
 
+#[derive(Clone)]
 pub(crate) struct Hit {
     /// Its place in [`Signals::all`].
     pub signal: usize,
