@@ -28,7 +28,7 @@ mod tables;
 mod tasks;
 mod waiting;
 
-pub use admin::{Change, Outcome, RequestView, StopView, Target};
+pub use admin::{Change, Comparison, Outcome, RequestView, StopView, Target};
 pub use alarms::Alarm;
 pub use approvals::{
     ActionState, ActionView, ApprovalRow, ApprovalView, Decision, DelegationView, Manner, NewDelegation,

@@ -16,6 +16,7 @@ pub(crate) fn awkward() -> String {
 fn groups() -> Vec<(&'static str, Examples)> {
     vec![
         ("Basics", crate::examples::basics()),
+        ("Admin", crate::admin::examples()),
     ]
 }
 

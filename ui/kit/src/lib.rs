@@ -2,6 +2,7 @@
 //!
 //! Components take text, which is escaped, or [`maud::Markup`]. None takes a string of HTML.
 
+mod admin;
 mod assets;
 mod control;
 mod document;
@@ -15,6 +16,7 @@ mod shape;
 mod text;
 mod value;
 
+pub use admin::{before_and_after, checkbox, named_button, shown_once, subnavigation};
 pub use assets::{Asset, CONTENT_SECURITY_POLICY};
 pub use control::{Field, Weight, button, hidden, link_button};
 pub use document::{Mail, document};

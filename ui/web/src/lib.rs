@@ -14,7 +14,7 @@ use actix_web::{
 pub use visit::not_found;
 
 use crate::{
-    pages::{account, approval, case, cases, inbox, ledger, new_case, task},
+    pages::{account, admin, approval, case, cases, inbox, ledger, new_case, task},
     visit::{show, show_to_anyone, submit, submit_by_anyone},
 };
 
@@ -52,6 +52,8 @@ fn mounts() -> Vec<Mount> {
         ("/cases/{id}", show(case::page), Some(submit(case::do_by_hand))),
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
+        ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),
+        ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),
         ("/ledger", show(ledger::page), None),
     ]
 }

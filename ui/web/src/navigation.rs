@@ -9,7 +9,6 @@ use crate::visit::User;
 enum Section {
     Work,
     Oversight,
-    #[allow(dead_code, reason = "no page of this section exists yet")]
     Admin,
 }
 
@@ -26,6 +25,8 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
         place(true, Section::Work, "Cases", "/cases"),
 
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
+
+        place(platform.is_admin(actor), Section::Admin, "Overview", "/admin"),
     ]
 }
 

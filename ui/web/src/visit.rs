@@ -110,6 +110,14 @@ impl Visit {
         self.request.path()
     }
 
+    /// The site's address, as the browser that posted a form knows it. The caller has checked both headers.
+    pub fn origin(&self) -> String {
+        let header = |name| self.request.headers().get(name).and_then(|value| value.to_str().ok());
+        let scheme = if self.site.secure_cookies { "https" } else { "http" };
+        header("origin")
+            .map_or_else(|| format!("{scheme}://{}", header("host").unwrap_or_default()), str::to_owned)
+    }
+
     pub fn segment(&self, name: &str) -> &str {
         self.request.match_info().get(name).unwrap_or_default()
     }

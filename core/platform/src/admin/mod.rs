@@ -1,11 +1,13 @@
 //! What admins change, and when a second admin has to agree.
 
+mod comparison;
 mod people;
 mod requests;
 mod stops;
 
 use std::collections::BTreeSet;
 
+pub use comparison::Comparison;
 use countersign_types::Id;
 pub use requests::{Request, RequestView};
 use serde::{Deserialize, Serialize};

@@ -96,7 +96,7 @@ impl Directory {
 }
 
 /// The person before and after.
-fn altered<'d>(
+pub(super) fn altered<'d>(
     change: &Change,
     directory: &'d Directory,
     now: Timestamp,

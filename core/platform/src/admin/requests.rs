@@ -6,10 +6,10 @@ use countersign_types::{Id, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Change, Outcome, Way};
+use super::{Change, Comparison, Outcome, Way};
 use crate::{
     Actor, Error, Platform, Result, Scope,
-    authority::{Amendment, Grant},
+    authority::{Amendment, Directory, Grant},
     identity::Via,
     policy::ADMINS,
 };
@@ -39,6 +39,16 @@ pub struct RequestView {
     pub needs_sign_in: bool,
 }
 
+impl Request {
+    /// Whether it still applies, and loosens no more than it says.
+    fn check(&self, directory: &Directory) -> Result<()> {
+        if self.change.loosenings(directory, Some(self.by))?.iter().all(|now| self.loosenings.contains(now)) {
+            return Ok(());
+        }
+        Err(Error::Stale("This would now loosen more than it says. Decline it, and ask again.".to_owned()))
+    }
+}
+
 impl Platform {
     /// Oldest first.
     pub fn requests(&self, actor: &Actor) -> Result<Vec<RequestView>> {
@@ -46,31 +56,36 @@ impl Platform {
         Ok(actor.directory().requests.values().map(|request| self.view_request(actor, request)).collect())
     }
 
+    /// One request, with what it would change as things stand now.
+    pub fn waiting_request(&self, actor: &Actor, id: Id) -> Result<(RequestView, Vec<Comparison>)> {
+        self.policy.may_administer(actor)?;
+        let directory = actor.directory();
+        let request = directory.requests.get(&id).ok_or_else(no_longer_waiting)?;
+        let mut view = self.view_request(actor, request);
+        if let Err(overtaken) = request.check(directory) {
+            (view.cannot_approve, view.needs_sign_in) = (Some(overtaken.to_string()), false);
+        }
+        Ok((view, request.change.comparisons(directory).unwrap_or_default()))
+    }
+
+    /// Whether the actor confirms loosenings by signing in again, as nobody else could.
+    pub fn is_only_admin(&self, actor: &Actor) -> bool {
+        self.is_admin(actor) && is_only_admin(actor)
+    }
+
     /// Any admin may decline a request, its author too.
     pub async fn decide_request(&self, actor: &Actor, id: Id, approve: bool) -> Result<Outcome> {
         self.amend(&actor.label(), |directory, amendment| {
             let actor = actor.under(directory)?;
             self.policy.may_administer(&actor)?;
-            let request = directory
-                .requests
-                .get(&id)
-                .ok_or_else(|| Error::Stale("This request is no longer waiting.".to_owned()))?;
+            let request = directory.requests.get(&id).ok_or_else(no_longer_waiting)?;
             amendment.remove(&Grant::Request(request.clone()));
             if !approve {
                 amendment.log("request.declined", Some(id), json!({}));
                 return Ok(Outcome::Declined);
             }
             let way = self.way_to_approve(&actor, request)?;
-            if request
-                .change
-                .loosenings(directory, Some(request.by))?
-                .iter()
-                .any(|now| !request.loosenings.contains(now))
-            {
-                return Err(Error::Stale(
-                    "This would now loosen more than it says. Decline it, and ask again.".to_owned(),
-                ));
-            }
+            request.check(directory)?;
             amendment.log("request.approved", Some(id), json!({ "way": way, "asked_by": request.by }));
             self.apply(&request.change, directory, amendment, way)
         })
@@ -84,6 +99,13 @@ impl Platform {
         change: Change,
         loosenings: Vec<String>,
     ) -> Result<RequestView> {
+        let is_the_same = |waiting: &&Request| {
+            (waiting.by, &waiting.change, &waiting.loosenings) == (actor.id(), &change, &loosenings)
+                && amendment.now.since(waiting.at) <= REQUEST_LASTS
+        };
+        if let Some(waiting) = actor.directory().requests.values().find(is_the_same) {
+            return Ok(self.view_request(actor, waiting));
+        }
         if actor.directory().requests.len() >= MOST_REQUESTS {
             return Err(Error::TooOften(format!(
                 "{MOST_REQUESTS} requests are waiting. Decide some of them first."
@@ -125,6 +147,10 @@ impl Platform {
             cannot_approve: refusal.map(|why| why.to_string()),
         }
     }
+}
+
+fn no_longer_waiting() -> Error {
+    Error::Stale("This request is no longer waiting.".to_owned())
 }
 
 /// Suspended admins count, or one admin could suspend the other and then act alone.

@@ -1,7 +1,8 @@
 //! Stop switches. While one is on, approved actions are held and nothing is lost.
 
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
+use countersign_packages::StepKind;
 use countersign_types::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -76,6 +77,30 @@ impl Directory {
 impl Platform {
     pub fn stops(&self, actor: &Actor) -> Result<Vec<StopView>> {
         self.policy.may_administer(actor).map(|_| actor.directory().view_stops())
+    }
+
+    /// Everything that can be stopped or is, with its name.
+    pub fn switches(&self, actor: &Actor) -> Result<BTreeMap<Target, String>> {
+        self.policy.may_administer(actor)?;
+        let directory = actor.directory();
+        let steps =
+            directory.characters.values().flat_map(|installed| installed.package.workflow.all_steps());
+        let connectors = steps.filter_map(|step| match &step.kind {
+            StepKind::Action(action) => Some(Target::Connector(action.operation.block.clone())),
+            _ => None,
+        });
+        let characters = directory.characters.keys().cloned().map(Target::Character);
+        let targets =
+            characters.chain(connectors).chain(directory.stops.keys().cloned()).chain([Target::All]);
+        let named = |target: Target| {
+            let name = match &target {
+                Target::All => "Everything".to_owned(),
+                Target::Character(slug) => directory.character_name(slug),
+                Target::Connector(name) => name.clone(),
+            };
+            (target, name)
+        };
+        Ok(targets.map(named).collect())
     }
 }
 

@@ -1,10 +1,12 @@
 //! What admins change about a character without a deploy.
 
+mod compare;
 mod history;
 mod oversight;
 
 use std::collections::BTreeMap;
 
+pub use compare::{compare, in_force};
 use countersign_packages::Package;
 use countersign_types::Id;
 pub use history::{SettingsVersion, SettingsView};

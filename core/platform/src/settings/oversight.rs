@@ -43,6 +43,10 @@ impl Oversight {
     }
 
     pub fn schema(package: &Package) -> Result<Schema> {
+        Schema::compile(Self::outline(package)).map_err(|error| Error::Internal(error.to_string()))
+    }
+
+    pub(super) fn outline(package: &Package) -> Value {
         let modes: Vec<_> =
             Autonomy::ALL.into_iter().filter(|&mode| mode <= package.character.risk.autonomy).collect();
         let group = |title| {
@@ -63,8 +67,7 @@ impl Oversight {
             "expire_after_hours": hours("Hours before an approval expires"),
         });
         let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
-        let schema = json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties });
-        Schema::compile(schema).map_err(|error| Error::Internal(error.to_string()))
+        json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties })
     }
 
     pub fn loosenings(&self, after: &Self) -> Vec<String> {

@@ -1,4 +1,5 @@
 pub mod account;
+pub mod admin;
 pub mod approval;
 pub mod case;
 pub mod cases;

@@ -1,0 +1,43 @@
+//! What a change would do, as values before and after, for the admin who is asked to agree.
+
+use serde_json::{Value, json};
+
+use super::{Change, people};
+use crate::{Result, authority::Directory, identity::Person, settings};
+
+#[derive(Debug, Clone)]
+pub struct Comparison {
+    pub before: Value,
+    pub after: Value,
+    /// Gives the fields their labels.
+    pub schema: Option<Value>,
+}
+
+impl Change {
+    /// Against today's grants.
+    pub(super) fn comparisons(&self, directory: &Directory) -> Result<Vec<Comparison>> {
+        match self {
+            Self::Settings(edit) => {
+                let installed = directory.require_character(&edit.character)?;
+                let today = settings::in_force(installed)?;
+                Ok(settings::compare(&installed.package, &today, &today.with(&edit.changes)))
+            }
+            Self::Stop { .. } | Self::Resume { .. } => Ok(Vec::new()),
+            about_a_person => {
+                let (before, after) = people::altered(about_a_person, directory, Default::default())?;
+                let before = before.map_or_else(|| json!({}), shown);
+                Ok(vec![Comparison { before, after: shown(&after), schema: None }])
+            }
+        }
+    }
+}
+
+fn shown(person: &Person) -> Value {
+    json!({
+        "e-mail address": person.email,
+        "name": person.name,
+        "groups": Vec::from_iter(person.groups.iter().map(String::as_str)).join(", "),
+        "may_sign_in": person.active,
+        "has_a_password": person.password.is_some(),
+    })
+}

@@ -1,0 +1,101 @@
+//! The admin section: its frame, and what its pages share. Its links are in `navigation.rs`.
+
+pub mod overview;
+pub mod requests;
+
+use actix_web::{HttpResponse, http::StatusCode};
+use countersign_kit::{self as kit, IdentityBar, Problem, Tone};
+use countersign_platform::{Comparison, Error, Outcome, Result, Secret};
+use maud::{Markup, html};
+
+use crate::{
+    respond::{self, redirect},
+    visit::User,
+};
+
+/// Puts a page in the section, with the receipt for a change that led here.
+pub fn frame(user: &User, status: StatusCode, bar: IdentityBar<'_>, content: Markup) -> HttpResponse {
+    let content = html! { (bar) (receipt(user)) (content) };
+    respond::page(status, user.frame(bar.title, content))
+}
+
+pub fn titled(title: &str) -> IdentityBar<'_> {
+    IdentityBar { title, ..IdentityBar::default() }
+}
+
+/// Where a change leads: back to the page at `from`, or to its request if it has to wait.
+pub fn after(user: &User, outcome: Outcome, from: &str) -> HttpResponse {
+    match outcome {
+        Outcome::Applied { link: None } => redirect(&format!("{from}?done=applied")),
+        Outcome::Applied { link: Some(link) } => links(user, &[("Their link".to_owned(), link)]),
+        Outcome::Requested(request) => redirect(&format!("/admin/requests/{}?done=asked", request.id)),
+        Outcome::Declined => redirect(&format!("{from}?done=declined")),
+    }
+}
+
+/// Only hashes are stored, so this answer is the one place where the links can be read.
+pub fn links(user: &User, links: &[(String, Secret)]) -> HttpResponse {
+    let origin = user.visit.origin();
+    let content = html! {
+        div.narrow.stack {
+            (kit::banner(Tone::Attention, "Shown only this once", html! {
+                p { "A link signs its person in once, within a day. Whoever has it can use it, so send it privately." }
+            }))
+            @for (label, link) in links { (kit::shown_once(label, &format!("{origin}{}", link.link_path()))) }
+            div { (kit::link_button(kit::Weight::Plain, "Go to people", "/admin/people")) }
+        }
+    };
+    frame(
+        user,
+        StatusCode::OK,
+        titled(if links.len() == 1 { "Pass this link on" } else { "Pass these links on" }),
+        content,
+    )
+}
+
+/// Completes "A change that loosens a control waits until …".
+pub fn who_agrees(user: &User) -> &'static str {
+    if user.platform.is_only_admin(&user.actor) {
+        "you confirm it by signing in again"
+    } else {
+        "another admin approves it"
+    }
+}
+
+pub fn comparisons(comparisons: &[Comparison], headings: [&str; 2]) -> Markup {
+    html! { @for one in comparisons { (kit::before_and_after(&one.before, &one.after, one.schema.as_ref(), headings)) } }
+}
+
+#[allow(dead_code, reason = "for the forms of this section")]
+/// A refusal that the person can put right, by the labels of a form's fields. Any other error is passed on.
+pub fn problems(error: Error, labels: &[(&str, &str)]) -> Result<Vec<Problem>> {
+    match error {
+        Error::Invalid(errors) => Ok(errors
+            .0
+            .iter()
+            .map(|error| match labels.iter().find(|(name, _)| *name == error.field) {
+                Some((name, label)) => Problem::at(name, format!("{label} {}", error.message)),
+                None => Problem::general(format!("`{}` {}", error.field, error.message)),
+            })
+            .collect()),
+        Error::Stale(why) | Error::TooOften(why) => Ok(vec![Problem::general(why)]),
+        other => Err(other),
+    }
+}
+
+fn receipt(user: &User) -> Markup {
+    match user.visit.query("done").as_deref() {
+        Some("applied") => kit::banner(Tone::Good, "Saved, and in force now", html! {}),
+        Some("declined") => {
+            kit::banner(Tone::Neutral, "The request is closed, and nothing has changed", html! {})
+        }
+        Some("asked") => kit::banner(
+            Tone::Attention,
+            "Not in force yet",
+            html! {
+                p { "This loosens a control, so all of it waits until " (who_agrees(user)) "." }
+            },
+        ),
+        _ => html! {},
+    }
+}
