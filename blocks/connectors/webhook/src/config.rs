@@ -1,10 +1,9 @@
 use std::{collections::BTreeMap, env, fmt, fs, path::PathBuf, time::Duration};
 
 use countersign_blocks::Route;
+use countersign_http::{SecretString, Service, parse_url};
 use countersign_types::Digest;
-use reqwest::header::HeaderValue;
 use serde::Deserialize;
-use url::Url;
 
 const LONGEST_TIMEOUT_SECONDS: u64 = 300;
 
@@ -25,6 +24,7 @@ pub struct Endpoint {
     pub idempotent: bool,
     #[serde(default = "default_timeout")]
     pub timeout_seconds: u64,
+    pub bearer: Option<SecretString>,
     /// The environment variable that holds a bearer token.
     pub bearer_env: Option<String>,
     /// The file that holds a bearer token.
@@ -37,23 +37,18 @@ fn default_timeout() -> u64 {
 
 /// An endpoint whose settings have been checked.
 pub(crate) struct Target {
-    pub url: Url,
-    pub timeout: Duration,
-    pub authorization: Option<HeaderValue>,
+    pub service: Service,
     pub route: Route,
 }
 
 impl Endpoint {
-    pub(crate) fn target(&self) -> Result<Target, String> {
-        let url = Url::parse(self.url.trim()).map_err(|error| format!("`url` is not a URL: {error}"))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err("`url` must begin with http:// or https://".into());
-        }
+    pub(crate) fn target(&self, name: &str, http: &reqwest::Client) -> Result<Target, String> {
+        let url = parse_url("url", &self.url)?;
         if !(1..=LONGEST_TIMEOUT_SECONDS).contains(&self.timeout_seconds) {
             return Err(format!("`timeout_seconds` must be from 1 to {LONGEST_TIMEOUT_SECONDS}"));
         }
-        let authorization = self.authorization()?;
-        if authorization.is_some() && (!url.username().is_empty() || url.password().is_some()) {
+        let token = self.token()?;
+        if token.is_some() && (!url.username().is_empty() || url.password().is_some()) {
             return Err("give either a user and password in `url` or a bearer token, not both".into());
         }
         // Everything after the origin can be a secret, yet a change to it must make votes lapse.
@@ -61,26 +56,25 @@ impl Endpoint {
         fingerprint.truncate(12);
         let account = format!("{} (address {fingerprint})", url.origin().ascii_serialization());
         let route = Route { provider: "Webhook".into(), account, idempotent: self.idempotent };
-        Ok(Target { url, timeout: Duration::from_secs(self.timeout_seconds), authorization, route })
+        let mut service = Service::new(&format!("The endpoint `{name}`"), url, http.clone())
+            .timeout(Duration::from_secs(self.timeout_seconds));
+        if let Some(token) = token {
+            service = service.authorized("Bearer", &token)?;
+        }
+        Ok(Target { service, route })
     }
 
-    fn authorization(&self) -> Result<Option<HeaderValue>, String> {
-        let token = match (&self.bearer_env, &self.bearer_file) {
-            (None, None) => return Ok(None),
-            (Some(_), Some(_)) => return Err("give either `bearer_env` or `bearer_file`, not both".into()),
-            (Some(name), None) => {
+    fn token(&self) -> Result<Option<SecretString>, String> {
+        let token = match (&self.bearer, &self.bearer_env, &self.bearer_file) {
+            (token, None, None) => return Ok(token.clone()),
+            (None, Some(name), None) => {
                 env::var(name).map_err(|_| format!("the environment variable {name} is not set"))?
             }
-            (None, Some(path)) => fs::read_to_string(path)
+            (None, None, Some(path)) => fs::read_to_string(path)
                 .map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+            _ => return Err("give only one of `bearer`, `bearer_env` and `bearer_file`".into()),
         };
-        let token = token.trim_start_matches('\u{feff}').trim();
-        let mut header = HeaderValue::try_from(format!("Bearer {token}"))
-            .ok()
-            .filter(|_| !token.is_empty() && token.is_ascii())
-            .ok_or("the bearer token must be one line of ASCII, and not empty")?;
-        header.set_sensitive(true);
-        Ok(Some(header))
+        Ok(Some(token.into()))
     }
 }
 

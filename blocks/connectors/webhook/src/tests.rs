@@ -9,11 +9,8 @@ use tokio::{
 use super::*;
 
 fn webhook(endpoint: Value) -> Result<Webhook, SetupError> {
-    #[allow(deprecated, reason = "the other provider needs more than a C compiler to build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     let config = serde_json::from_value(json!({"endpoints": {"sink": endpoint}})).unwrap();
-    Webhook::new(config, http.build().unwrap())
+    Webhook::new(config, countersign_http::stand_in::client())
 }
 
 async fn post(endpoint: Value) -> Delivery {
@@ -122,6 +119,21 @@ async fn no_connection_had_no_effect_but_no_answer_may_have() {
     assert!(matches!(delivery, Delivery::Unknown { reason, .. } if reason.contains("in time")));
 }
 
+#[tokio::test]
+async fn health_connects_and_sends_nothing() {
+    let (listener, url) = listen().await;
+    let webhook = webhook(json!({"url": url, "bearer": "secret"})).unwrap();
+    webhook.health().await.unwrap();
+    assert_eq!(listener.accept().await.unwrap().0.read(&mut [0]).await.unwrap(), 0);
+
+    let deaf = TcpSocket::new_v4().unwrap();
+    deaf.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let webhook = self::webhook(json!({"url": format!("http://{}/secret", deaf.local_addr().unwrap())}));
+    let problem = webhook.unwrap().health().await.unwrap_err();
+    assert!(problem.contains("`sink`") && !problem.contains("secret"), "{problem}");
+    countersign_types::Schema::compile(serde_json::from_str(FORM).unwrap()).unwrap();
+}
+
 #[test]
 fn the_account_follows_the_whole_url_and_shows_only_its_origin() {
     let route =
@@ -141,7 +153,8 @@ fn bad_settings_name_their_cause_and_not_the_url() {
         (json!({"url": "ftp://example.org/secret"}), "http://"),
         (json!({"url": url, "timeout_seconds": 0}), "timeout_seconds"),
         (json!({"url": url, "bearer_env": "COUNTERSIGN_UNSET"}), "COUNTERSIGN_UNSET is not set"),
-        (json!({"url": url, "bearer_env": "A", "bearer_file": "b"}), "not both"),
+        (json!({"url": url, "bearer_env": "A", "bearer_file": "b"}), "only one"),
+        (json!({"url": url, "bearer": "secret\nsecret"}), "one line"),
     ] {
         let error = webhook(endpoint).err().unwrap().to_string();
         assert!(error.contains(cause) && error.contains(".sink") && !error.contains("secret"), "{error}");
