@@ -1,6 +1,5 @@
 //! Writes mail to an outbox folder.
 
-mod mail;
 mod outbox;
 #[cfg(test)]
 mod tests;
@@ -12,8 +11,7 @@ use std::{
 };
 
 use countersign_blocks::{Call, Connector, Delivery, Finding, Manifest, ManifestError, Route, async_trait};
-use lettre::message::Mailbox;
-use mail::Mail;
+use countersign_office::{Order, Sender};
 use outbox::Slot;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,7 +36,7 @@ impl Default for Config {
 pub struct Files {
     manifest: Arc<Manifest>,
     outbox: PathBuf,
-    from: Mailbox,
+    from: Sender,
     route: Route,
 }
 
@@ -63,10 +61,14 @@ impl Files {
         };
         let outbox = data_dir.join(config.outbox.as_deref().unwrap_or(Path::new("outbox")));
         Ok(Self {
-            manifest: Manifest::parse(include_str!("../block.yaml"))?,
+            manifest: countersign_office::manifest(include_str!("../block.yaml"))?,
             outbox: path::absolute(outbox).map_err(SetupError::Outbox)?,
-            from: from.parse().ok().filter(|_| !from.contains(char::is_control)).ok_or(SetupError::From)?,
-            route: Route { provider: "Outbox folder".into(), account, idempotent: true },
+            from: Sender::parse(from).ok_or(SetupError::From)?,
+            route: Route {
+                provider: "Outbox folder (nothing leaves this machine)".into(),
+                account,
+                idempotent: true,
+            },
         })
     }
 
@@ -76,19 +78,13 @@ impl Files {
 
     fn prepare(&self, call: Call<'_>) -> Result<(Slot, Vec<u8>), String> {
         let slot = Slot::new(&self.outbox, call.key).ok_or("The action's key cannot name a file.")?;
-        Ok((slot, read(call.operation, call.payload)?.format(&self.from, call.key, call.files)?))
-    }
-}
-
-fn read<'a>(operation: &str, payload: &'a Value) -> Result<Mail<'a>, String> {
-    match operation {
-        "send_mail" => Mail::read(payload),
-        _ => Err(format!("The files block has no operation `{operation}`.")),
+        let message = Order::read(call.operation, call.payload)?.message(&self.from, call.key, call.files)?;
+        Ok((slot, message.formatted()))
     }
 }
 
 fn receipt(slot: &Slot) -> Value {
-    json!({"file": slot.file_name})
+    json!({"id": slot.file_name, "file": slot.file_name})
 }
 
 fn unknown(error: io::Error) -> Delivery {
@@ -102,7 +98,7 @@ impl Connector for Files {
     }
 
     fn route(&self, operation: &str, payload: &Value) -> Result<Route, String> {
-        read(operation, payload).map(|_| self.route.clone())
+        Order::read(operation, payload).map(|_| self.route.clone())
     }
 
     async fn perform(&self, call: Call<'_>) -> Delivery {
@@ -128,5 +124,18 @@ impl Connector for Files {
             _ => Finding::CannotTell,
         });
         found.await.unwrap_or(Finding::CannotTell)
+    }
+
+    async fn health(&self) -> Result<String, String> {
+        let outbox = self.outbox.clone();
+        // The outbox is made with its first message, so the nearest folder above stands in for it.
+        let tried = spawn_blocking(move || {
+            let folder = outbox.ancestors().find(|folder| folder.exists()).unwrap_or(&outbox);
+            tempfile::tempfile_in(folder).map(drop)
+        });
+        match tried.await.unwrap_or_else(|error| Err(error.into())) {
+            Ok(()) => Ok("The outbox folder can be written to. Nothing leaves this machine.".into()),
+            Err(error) => Err(format!("The outbox folder cannot be written to: {}.", error.kind())),
+        }
     }
 }

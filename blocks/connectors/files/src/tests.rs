@@ -28,7 +28,7 @@ fn messages(files: &Files) -> Vec<String> {
 }
 
 fn done() -> Delivery {
-    Delivery::Done(json!({"file": "key-1.eml"}))
+    Delivery::Done(json!({"id": "key-1.eml", "file": "key-1.eml"}))
 }
 
 #[tokio::test]
@@ -37,7 +37,10 @@ async fn writes_one_message_named_by_its_key() {
     files.manifest().operations["send_mail"].input.check(&payload).unwrap();
     assert_eq!(files.look_up(call(&payload)).await, Finding::NotFound);
     assert_eq!(files.perform(call(&payload)).await, done());
-    assert_eq!(files.look_up(call(&payload)).await, Finding::Happened(json!({"file": "key-1.eml"})));
+    assert_eq!(
+        files.look_up(call(&payload)).await,
+        Finding::Happened(json!({"id": "key-1.eml", "file": "key-1.eml"}))
+    );
     let message = fs::read_to_string(data.path().join("outbox/key-1.eml")).unwrap();
     for part in [
         "To: ada@example.org\r\n",
@@ -129,6 +132,35 @@ async fn an_unusable_outbox_or_sender_is_reported() {
     fs::write(files.outbox(), "not a folder").unwrap();
     assert!(matches!(files.perform(call(&payload)).await, Delivery::NotNow { .. }));
     assert!(Files::new(Config::default(), data.path()).is_ok());
-    let nobody = Config { from: "nobody".into(), outbox: None };
+    let nobody = Config { from: "nobody".into(), ..Config::default() };
     assert!(matches!(Files::new(nobody, data.path()), Err(SetupError::From)));
+}
+
+#[tokio::test]
+async fn mail_and_calendar_pass_their_calls_on_to_the_outbox() {
+    let (_data, files, letter) = setup();
+    let files = Arc::new(files);
+    let meeting = json!({"attendees": ["ada@example.org"], "title": "Interview", "description": "",
+        "starts_at": "2027-03-01T10:00:00+01:00", "ends_at": "2027-03-01T11:00:00+01:00"});
+    let blocks: [(Box<dyn Connector>, _, _); 2] = [
+        (Box::new(countersign_office::Mail::new(files.clone()).unwrap()), "send", letter),
+        (Box::new(countersign_office::Calendar::new(files.clone()).unwrap()), "book", meeting),
+    ];
+    for (block, operation, payload) in &blocks {
+        let (call, declared) = (
+            Call { operation, payload, files: &[], key: operation },
+            &block.manifest().operations[*operation],
+        );
+        declared.input.check(payload).unwrap();
+        assert!(block.route(operation, payload).unwrap().provider.contains("nothing leaves this machine"));
+        assert!(block.route("send_template", payload).is_err());
+        assert_eq!(block.carrier(), "files");
+        block.health().await.unwrap();
+        let Delivery::Done(receipt) = block.perform(call).await else { unreachable!() };
+        declared.output.check(&receipt).unwrap();
+        assert_eq!(block.look_up(call).await, Finding::Happened(receipt));
+    }
+    assert_eq!(messages(&files).iter().filter(|message| message.contains("text/calendar")).count(), 1);
+    let template = &files.manifest().operations["send_template"];
+    assert_eq!((template.risk.as_str(), template.idempotent), ("low", true));
 }
