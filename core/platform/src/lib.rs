@@ -16,6 +16,7 @@ mod gateway;
 mod identity;
 mod inbox;
 mod key;
+mod models;
 mod notices;
 mod page;
 mod platform;

@@ -2,28 +2,20 @@
 
 use std::sync::Arc;
 
-use countersign_blocks::{Delivery, FileRef, Model};
+use countersign_blocks::{Delivery, FileRef};
 use countersign_engine::{Closure, Effect, Ending, Event, Facts, StepKey, StepStatus};
-use countersign_harness::{Report, Verdict};
 use countersign_packages::{OperationRef, StepKind};
 use countersign_types::{Digest, Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
-    Platform, Result, TaskKind,
+    Result, TaskKind,
     cases::{Case, Draft, workflow_of},
     queue::{Errand, Job},
     settings,
 };
 
-const DEFAULT_MODEL: &str = "default";
-const MOST_ATTEMPTS: u32 = 6;
-
-impl Platform {
-    pub(crate) fn model(&self) -> Option<&Arc<dyn Model>> {
-        self.models.get(DEFAULT_MODEL)
-    }
-}
+pub const MOST_ATTEMPTS: u32 = 6;
 
 /// What a case's expressions can see, apart from its steps.
 pub struct Known {
@@ -157,10 +149,6 @@ impl Draft<'_> {
         Ok(None)
     }
 
-    pub fn ask_model(&mut self, step: StepKey, released: bool) {
-        self.queue(step, Errand::Model { released }, format!("model/{DEFAULT_MODEL}"));
-    }
-
     /// The inner error tells a person why the operation cannot take these values.
     pub fn check_payload(&self, name: &OperationRef, payload: &Value) -> Result<Result<(), String>> {
         let Some(operation) = self.platform.operation(name) else {
@@ -209,38 +197,6 @@ impl Draft<'_> {
             Ok(output) => return self.end_step(job.step, Ending::Succeeded(output)),
             Err(reason) => self.open_task(job.step, TaskKind::Failed, reason, None),
         }
-        Ok(())
-    }
-
-    pub fn model_answered(&mut self, job: Job, report: &Report) -> Result<()> {
-        let trace = self.put_bulky(serde_json::to_value(&report.trace)?);
-        self.state.traces.push((job.step.clone(), trace));
-        self.log("step.traced", json!({ "step": job.step }), [trace]);
-        match &report.verdict {
-            Verdict::Accepted(checked) => {
-                return self.end_step(job.step, Ending::Succeeded(checked.clone().into_value()));
-            }
-            Verdict::Flagged { reason } => self.open_task(job.step, TaskKind::Flagged, reason.clone(), None),
-            Verdict::TryLater { reason, retry_after } if job.failures + 1 < MOST_ATTEMPTS => {
-                self.queue_again(job, reason, *retry_after);
-            }
-            Verdict::TryLater { reason, .. } | Verdict::Abstained { reason } => {
-                self.hand_to_person(job.step, reason.clone())?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Offers a model step's own form, unless its inputs are too broken to make one.
-    pub fn hand_to_person(&mut self, step: StepKey, reason: String) -> Result<()> {
-        let kind = match &self.step(&step)?.kind {
-            StepKind::Model(skill) if skill.prepare(self.given(&step)?).is_ok() => TaskKind::Abstained,
-            _ => TaskKind::Failed,
-        };
-        let reason = self
-            .requested_changes(&step)?
-            .map_or_else(|| reason.clone(), |changes| format!("{reason} {changes}"));
-        self.open_task(step, kind, reason, None);
         Ok(())
     }
 }

@@ -138,10 +138,11 @@ impl Platform {
         let run = case.state.run.get(&key);
         let job = case.state.jobs.values().find(|job| job.step == key);
         let asks_model = job.is_some_and(|job| matches!(job.errand, Errand::Model { .. }));
-        let preparing = match self.model().filter(|_| asks_model).map(|model| model.readiness()) {
-            Some(Readiness::Preparing(progress)) => Some(progress),
-            _ => None,
-        };
+        let preparing =
+            match self.model_named("default").filter(|_| asks_model).map(|model| model.readiness()) {
+                Some(Readiness::Preparing(progress)) => Some(progress),
+                _ => None,
+            };
         Ok(StepView {
             title: step.title.clone(),
             kind: step.kind.as_str(),

@@ -124,7 +124,7 @@ impl Platform {
         let limits =
             lanes.limits.get(name).copied().filter(|_| kind == Some("connector")).unwrap_or_default();
         let at_once = match kind {
-            Some("model") if let Some(model) = self.models.get(name) => match model.readiness() {
+            Some("model") if let Some(model) = self.model_named(name) => match model.readiness() {
                 Readiness::Preparing(_) => 0,
                 Readiness::Ready | Readiness::Unavailable(_) => model.info().concurrency.max(1),
             },

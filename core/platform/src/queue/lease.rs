@@ -86,17 +86,9 @@ impl Draft<'_> {
             (Errand::Tool, StepKind::Tool(operation)) => {
                 Call::Tool(operation.clone(), Arc::clone(self.given(&job.step)?))
             }
-            (Errand::Model { released }, StepKind::Model(skill)) => Call::Model {
-                skill: Arc::clone(skill),
-                inputs: Arc::clone(self.given(&job.step)?),
-                released,
-                feedback: self
-                    .state
-                    .feedback
-                    .get(&job.step)
-                    .map(|&comment| self.read(comment))
-                    .transpose()?,
-            },
+            (Errand::Model { released }, StepKind::Model(skill)) => {
+                Call::Model(self.model_call(&job.step, skill, released)?)
+            }
             (Errand::LookUp(action), _) => Call::LookUp(self.read(self.state.action(action)?.digest)?),
             (Errand::Send(action), _) => match self.clear(action)? {
                 Clearance::Cleared(permit) => {

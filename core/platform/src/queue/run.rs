@@ -4,7 +4,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use countersign_blocks::{Attachment, Delivery, FileRef, Finding};
 use countersign_harness::Report;
-use countersign_packages::{OperationRef, Skill};
+use countersign_packages::OperationRef;
 use countersign_types::Id;
 use futures_util::FutureExt;
 use serde_json::Value;
@@ -14,7 +14,9 @@ use crate::{
     Error, Platform, Result,
     approvals::{Permit, Proposal},
     cases::{Desk, Draft, Serial},
-    crash_points, records,
+    crash_points,
+    models::ModelCall,
+    records,
 };
 
 const BROKE: &str = "The block that does this broke down. Its operator will find the cause in the log.";
@@ -36,7 +38,7 @@ pub(super) struct Ticket {
 
 pub(super) enum Call {
     Tool(OperationRef, Arc<Value>),
-    Model { skill: Arc<Skill>, inputs: Arc<Value>, released: bool, feedback: Option<String> },
+    Model(ModelCall),
     Send(Permit),
     LookUp(Proposal),
 }
@@ -98,18 +100,7 @@ impl Platform {
             Call::Tool(name, input) => {
                 Answer::Tool(self.call_tool(case, slug, &name, &input).await.unwrap_or_else(not_begun))
             }
-            Call::Model { skill, inputs, released, feedback } => {
-                let (model, scanner) = (self.model().map(|model| &**model), &*self.scanner);
-                let job = countersign_harness::Job {
-                    skill: &skill,
-                    inputs: &inputs,
-                    model,
-                    scanner,
-                    released,
-                    feedback: feedback.as_deref(),
-                };
-                Answer::Model(Box::new(countersign_harness::run(job).await))
-            }
+            Call::Model(call) => Answer::Model(Box::new(self.call_model(call).await)),
             Call::Send(permit) if permit.proposal().operation.block == records::BLOCK => {
                 Answer::Delivery(self.write_record_for(case, slug, permit).await)
             }
