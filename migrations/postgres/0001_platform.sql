@@ -48,10 +48,17 @@ CREATE TABLE cases (
     package TEXT COLLATE "C" NOT NULL,
     outcome TEXT COLLATE "C" NOT NULL,
     due_at BIGINT NOT NULL, -- 0 without a deadline
+    assignee TEXT COLLATE "C" NOT NULL,
     state TEXT NOT NULL,
     seal BYTEA NOT NULL
 );
-CREATE INDEX cases_by_character ON cases (slug, status, id);
+-- A list merges one range of these for each character and status. Only the first two hold every case.
+CREATE INDEX cases_by_character ON cases (slug, status, opened_at, id);
+CREATE INDEX cases_by_opener ON cases (opened_by, slug, status, opened_at, id);
+CREATE INDEX cases_by_assignee ON cases (assignee, slug, status, opened_at, id) WHERE assignee <> '';
+CREATE INDEX cases_by_outcome ON cases (slug, status, outcome, opened_at, id) WHERE outcome <> '';
+CREATE INDEX cases_by_deadline ON cases (slug, status, due_at, id, opened_at)
+WHERE due_at > 0 AND status <> 'done' AND status <> 'cancelled';
 
 -- Everything that can be erased. A `bulky` row is read only when a page asks for it.
 CREATE TABLE contents (
@@ -96,7 +103,7 @@ CREATE TABLE inbox (
     created_at BIGINT NOT NULL,
     due_at BIGINT NOT NULL
 );
-CREATE INDEX inbox_by_urgency ON inbox (kind, due_at, id);
+CREATE INDEX inbox_by_urgency ON inbox (kind, slug, due_at, id, opened_by, assignee);
 
 -- When each case next needs a worker, by lane, derived from `cases.state`.
 CREATE TABLE jobs (

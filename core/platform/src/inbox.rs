@@ -12,7 +12,8 @@ use crate::{
     Actor, Error, ItemId, Page, PageRequest, Platform, Result,
     approvals::Barred,
     cases::{CaseState, Serial, title_of, with_title},
-    policy::CaseFacts,
+    page::merge_ranges,
+    policy::{CaseFacts, Reach},
     tables::{CONTENTS, INBOX},
     waiting::Waiting,
 };
@@ -172,6 +173,24 @@ impl Platform {
             .add(Expr::col("barred").not_like(format!("%m:{me}%")).or(makers_may))
             .add(Expr::col("assignee").is_in(["", &me]));
 
+        let range = |reach: &Reach<'_>| {
+            Query::select()
+                .expr_as(Expr::col("due_at"), "urgency")
+                .expr_as(Expr::col("id"), "item")
+                .from(INBOX.name)
+                .and_where(Expr::col("kind").eq(kind.as_str()).and(reach.rows()))
+                .cond_where(if filter.mine { open_to_me.clone() } else { Cond::all() })
+                .and_where_option(after.map(|(due_at, id)| {
+                    Expr::tuple([Expr::col("due_at"), Expr::col("id")])
+                        .gt(Expr::tuple([due_at.into(), id.to_string().into()]))
+                }))
+                .take()
+        };
+        let ranges = self.policy.reach(actor, shown).iter().map(range).collect();
+        let Some(first) = merge_ranges(ranges, ["urgency", "item"], &Order::Asc, rows + 1) else {
+            return Ok(Page { items: Vec::new(), next: None });
+        };
+
         let mut query = Query::select();
         query.columns([
             "id",
@@ -184,20 +203,12 @@ impl Platform {
             "created_at",
             "due_at",
         ]);
-        query.columns([("own", "salt"), ("own", "body")]).column("assignee").from(INBOX.name);
+        query.columns([("own", "salt"), ("own", "body")]).column("assignee").from_subquery(first, "page");
+        query.inner_join(INBOX.name, Expr::col("id").equals("item"));
         let own =
             Expr::col(("own", "owner")).equals("case_id").and(Expr::col(("own", "digest")).equals("content"));
         with_title(query.join_as(JoinType::InnerJoin, CONTENTS.name, "own", own), "case_id");
-        query
-            .cond_where(self.policy.filter(actor, shown))
-            .and_where(Expr::col("kind").eq(kind.as_str()))
-            .cond_where(if filter.mine { open_to_me } else { Cond::all() })
-            .and_where_option(after.map(|(due_at, id)| {
-                Expr::tuple([Expr::col("due_at"), Expr::col("id")])
-                    .gt(Expr::tuple([due_at.into(), id.to_string().into()]))
-            }))
-            .order_by_columns([("due_at", Order::Asc), ("id", Order::Asc)])
-            .limit(rows as u64 + 1);
+        query.order_by_columns([("urgency", Order::Asc), ("item", Order::Asc)]);
 
         let found = self.store.fetch(&query).await?;
         let place =

@@ -36,6 +36,7 @@ pub use approvals::{
     Verdict, VoteView,
 };
 pub use audit::{EntryView, LedgerView};
+pub use cases::{Assignee, CaseOrder, Colleague, CommentView, Teamwork};
 pub use cases::{
     CaseFilter, CaseRow, CaseStatus, CaseView, ItemId, MOST_FILE_BYTES, MOST_FILES, MOST_INPUT_BYTES,
     MOST_UPLOAD_BYTES, MessageView, ModelWork, NewCase, StepView, Upload,

@@ -1,7 +1,11 @@
+use sea_query::{Asterisk, Order, Query, SelectStatement, UnionType};
+
 use crate::{Error, Result};
 
 const USUAL_ROWS: usize = 50;
 const MOST_ROWS: usize = 500;
+/// SQLite refuses a union of more than 500 parts.
+const MOST_UNITED: usize = 100;
 
 #[derive(Debug, Clone, Default)]
 pub struct PageRequest {
@@ -41,4 +45,29 @@ impl<T> Page<T> {
         items.truncate(rows);
         Self { next: items.last().filter(|_| more).map(cursor), items }
     }
+}
+
+/// The first `rows` of several index ranges, in the order of `keys`; `None` without any range.
+///
+/// Under one `OR`, a database walks every row or sorts every match. This reads `rows` from each range.
+pub(crate) fn merge_ranges(
+    mut ranges: Vec<SelectStatement>,
+    keys: [&'static str; 2],
+    order: &Order,
+    rows: usize,
+) -> Option<SelectStatement> {
+    let all_of = |query| Query::select().column(Asterisk).from_subquery(query, "part").take();
+    let first_of = |mut query: SelectStatement| {
+        query.order_by_columns(keys.map(|key| (key, order.clone()))).limit(rows as u64).take()
+    };
+    ranges = ranges.into_iter().map(first_of).collect();
+    while ranges.len() > 1 {
+        let (mut parts, mut merged) = (ranges.into_iter().map(all_of), Vec::new());
+        while let Some(mut union) = parts.next() {
+            union.unions(parts.by_ref().take(MOST_UNITED).map(|part| (UnionType::All, part)));
+            merged.push(first_of(all_of(union)));
+        }
+        ranges = merged;
+    }
+    ranges.pop()
 }

@@ -46,6 +46,7 @@ pub static CASES: Table = Table {
         Text("package"),
         Text("outcome"),
         Int("due_at"),
+        Text("assignee"),
         Text("state"),
         Bytes("seal"),
     ],

@@ -187,7 +187,7 @@ pub async fn list_cases(caller: Caller, http: HttpRequest) -> Result<Json<Items<
     let query: ListQuery = request::query(&http)?;
     let unknown = |()| Error::invalid("state", format!("must be one of {}", json!(CaseStatus::ALL)));
     let status = query.state.as_deref().map(str::parse).transpose().map_err(unknown)?;
-    let filter = CaseFilter { character: query.character.clone(), status };
+    let filter = CaseFilter { character: query.character.clone(), status, ..CaseFilter::default() };
     Ok(Json(caller.platform.cases(&caller.actor, &filter, &query.page()).await?.into()))
 }
 

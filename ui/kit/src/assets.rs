@@ -11,6 +11,7 @@ pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self';
 const STYLES: &[&str] = &[
     include_str!("../assets/kit.css"),
     include_str!("../assets/admin.css"),
+    include_str!("../assets/lists.css"),
 ];
 
 /// The script is these, each in a block of its own.

@@ -17,6 +17,8 @@ fn groups() -> Vec<(&'static str, Examples)> {
     vec![
         ("Basics", crate::examples::basics()),
         ("Admin", crate::admin::examples()),
+        ("Figures", crate::chart::examples()),
+        ("Filters", crate::filters::examples()),
     ]
 }
 

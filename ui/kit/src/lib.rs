@@ -4,10 +4,12 @@
 
 mod admin;
 mod assets;
+mod chart;
 mod control;
 mod document;
 mod examples;
 mod feedback;
+mod filters;
 mod form;
 pub mod gallery;
 mod layout;
@@ -18,9 +20,11 @@ mod value;
 
 pub use admin::{before_and_after, checkbox, named_button, shown_once, subnavigation};
 pub use assets::{Asset, CONTENT_SECURITY_POLICY};
+pub use chart::{Chart, Stat, bars, number, stats};
 pub use control::{Field, Weight, button, hidden, link_button};
 pub use document::{Mail, document};
 pub use feedback::{Problem, Tone, banner, empty_state, error_summary, tag};
+pub use filters::{chips, inline_controls, menu, search_form, views};
 pub use form::{Form, Posted};
 pub use layout::{Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, section, tile};
 pub use list::{Event, Step, Summary, Table, pager, steps, timeline};

@@ -73,7 +73,7 @@ impl Platform {
     }
 }
 
-fn check_length(field: &str, text: &str) -> Result<()> {
+pub(super) fn check_length(field: &str, text: &str) -> Result<()> {
     match text.chars().count() {
         ..=MOST_CHARACTERS => Ok(()),
         _ => Err(Error::invalid(field, format!("must be at most {MOST_CHARACTERS} characters"))),

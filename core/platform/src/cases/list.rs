@@ -1,18 +1,14 @@
+use countersign_store::Row;
 use countersign_types::{Id, Timestamp};
-use sea_query::{Expr, ExprTrait, JoinType, Order, Query, SelectStatement};
+use sea_query::{Cond, Expr, ExprTrait, JoinType, Order, Query, SelectStatement};
 
-use super::CaseStatus;
+use super::{CaseFilter, CaseOrder, CaseStatus, filter::has_deadline};
 use crate::{
     Actor, Page, PageRequest, Platform, Result,
+    page::merge_ranges,
     policy::CaseFacts,
     tables::{CASES, CONTENTS},
 };
-
-#[derive(Debug, Clone, Default)]
-pub struct CaseFilter {
-    pub character: Option<String>,
-    pub status: Option<CaseStatus>,
-}
 
 #[derive(Debug, Clone)]
 pub struct CaseRow {
@@ -25,12 +21,26 @@ pub struct CaseRow {
     pub title: String,
     pub opened_by: String,
     pub opened_at: Timestamp,
+    pub assignee: Option<String>,
     /// False for an auditor who may see only that the case exists.
     pub readable: bool,
 }
 
+/// A stretch of a list that one index holds in order.
+#[derive(Clone, Copy, PartialEq)]
+enum Stretch {
+    Newest,
+    Oldest,
+    Due,
+    /// What follows the cases that are due.
+    NotDue,
+}
+
+/// A time and an id.
+type Place = (i64, Id);
+
 impl Platform {
-    /// The cases that the actor may see, newest first.
+    /// The cases that the actor may see.
     pub async fn cases(
         &self,
         actor: &Actor,
@@ -38,44 +48,116 @@ impl Platform {
         page: &PageRequest,
     ) -> Result<Page<CaseRow>> {
         let rows = page.rows()?;
-        let before = page.after(|cursor| cursor.parse::<Id>().ok())?;
-        let mut query = Query::select();
-        query
-            .columns(["id", "slug", "status", "opened_by", "opened_at", "outcome", "due_at"])
-            .from(CASES.name);
-        with_title(&mut query, "id");
-        if !self.is_auditor(actor) {
-            query.cond_where(self.policy.filter(actor, |case| self.policy.may_read(actor, case).is_ok()));
+        let stretches: &[_] = match filter.order {
+            CaseOrder::Newest => &[Stretch::Newest],
+            CaseOrder::Oldest => &[Stretch::Oldest],
+            CaseOrder::Deadline if filter.overdue => &[Stretch::Due],
+            CaseOrder::Deadline => &[Stretch::Due, Stretch::NotDue],
+        };
+        let cursor = page.after(|cursor| {
+            let [stretch, time, id] = cursor.splitn(3, '_').collect::<Vec<_>>().try_into().ok()?;
+            let stretch = stretch.parse().ok().filter(|&stretch| stretch < stretches.len())?;
+            Some((stretch, Some((time.parse().ok()?, id.parse().ok()?))))
+        })?;
+        let (first, mut after) = cursor.unwrap_or_default();
+        let mut found = Vec::new();
+        for (index, &stretch) in stretches.iter().enumerate().skip(first) {
+            let wanted = (rows + 1).saturating_sub(found.len());
+            let Some(query) = self.stretch(actor, filter, stretch, after.take(), wanted) else { continue };
+            for row in self.store.fetch(&query).await? {
+                found.push((index, row.int(PLACE)?, self.case_row(actor, &row)?));
+            }
         }
-        query
-            .and_where_option(before.map(|id| Expr::col("id").lt(id.to_string())))
-            .and_where_option(
-                filter.character.as_deref().map(|slug| Expr::col("slug").eq(slug.replace('\0', " "))),
-            )
-            .and_where_option(filter.status.map(|status| Expr::col("status").eq(status.as_str())))
-            .order_by("id", Order::Desc)
-            .limit(rows as u64 + 1);
-
-        let directory = actor.directory();
-        let items = self.store.fetch(&query).await?;
-        let items = items.iter().map(|row| {
-            let (id, slug, opened_by) = (row.parse(0)?, row.text(1)?, row.parse(3)?);
-            let readable = self.policy.may_read(actor, CaseFacts { slug, opened_by }).is_ok();
-            Ok(CaseRow {
-                id,
-                character: slug.to_owned(),
-                character_name: directory.character_name(slug),
-                status: row.parse(2)?,
-                outcome: Some(row.text(5)?.to_owned()).filter(|outcome| readable && !outcome.is_empty()),
-                due_at: Some(row.int(6)?).filter(|&micros| micros > 0).map(Timestamp::from_micros),
-                title: title_of(id, row.optional_text(7)?.filter(|_| readable)),
-                opened_by: directory.name_of(opened_by),
-                opened_at: Timestamp::from_micros(row.int(4)?),
-                readable,
-            })
-        });
-        Ok(Page::cut(items.collect::<Result<_>>()?, rows, |case| case.id.to_string()))
+        let Page { items, next } =
+            Page::cut(found, rows, |(index, time, case)| format!("{index}_{time}_{}", case.id));
+        Ok(Page { items: items.into_iter().map(|(.., case)| case).collect(), next })
     }
+
+    /// Whether a list under this filter may show such a case.
+    pub(crate) fn lists(&self, actor: &Actor, filter: &CaseFilter, case: CaseFacts<'_>) -> bool {
+        let asks_about_content = filter.outcome.is_some() || filter.words.is_some();
+        filter.character.as_ref().is_none_or(|slug| slug == case.slug)
+            && (!filter.opened_by_me || case.opened_by == actor.id())
+            && (self.policy.may_read(actor, case).is_ok() || (!asks_about_content && self.is_auditor(actor)))
+    }
+
+    fn stretch(
+        &self,
+        actor: &Actor,
+        filter: &CaseFilter,
+        stretch: Stretch,
+        after: Option<Place>,
+        rows: usize,
+    ) -> Option<SelectStatement> {
+        let (column, order, within) = match stretch {
+            Stretch::Newest => ("opened_at", Order::Desc, None),
+            Stretch::Oldest => ("opened_at", Order::Asc, None),
+            Stretch::Due => ("due_at", Order::Asc, Some(has_deadline())),
+            Stretch::NotDue => ("opened_at", Order::Desc, Some(has_deadline().not())),
+        };
+        // Overdue cases are few among the open ones. Hiding the column from the planner makes it
+        // find them by their deadlines and sort them, and not walk all in order.
+        let time = match (filter.overdue, stretch) {
+            (true, Stretch::Newest | Stretch::Oldest) => Expr::cust("opened_at + 0"),
+            _ => Expr::col(column),
+        };
+        let beyond = after.map(|(at, id)| {
+            let (row, place) = (
+                Expr::tuple([time.clone(), Expr::col("id")]),
+                Expr::tuple([at.into(), id.to_string().into()]),
+            );
+            if order == Order::Asc { row.gt(place) } else { row.lt(place) }
+        });
+        let wanted = Cond::all().add(filter.rows(actor, self.now())).add_option(within).add_option(beyond);
+
+        let mut ranges = Vec::new();
+        for reach in self.policy.reach(actor, |case| self.lists(actor, filter, case)) {
+            for status in filter.statuses().filter(|status| stretch != Stretch::Due || status.is_open()) {
+                let mut range = Query::select();
+                range.expr_as(time.clone(), "place").expr_as(Expr::col("id"), "case_id").from(CASES.name);
+                range.cond_where(
+                    wanted.clone().add(reach.rows()).add(Expr::col("status").eq(status.as_str())),
+                );
+                ranges.push(range);
+            }
+        }
+        let first = merge_ranges(ranges, ["place", "case_id"], &order, rows).filter(|_| rows > 0)?;
+        Some(rows_of(first).order_by("place", order.clone()).order_by("case_id", order).take())
+    }
+
+    /// Reads a row of [`rows_of`].
+    pub(crate) fn case_row(&self, actor: &Actor, row: &Row) -> Result<CaseRow> {
+        let (directory, id, slug, opened_by) =
+            (actor.directory(), row.parse(0)?, row.text(1)?, row.parse(3)?);
+        let readable = self.policy.may_read(actor, CaseFacts { slug, opened_by }).is_ok();
+        Ok(CaseRow {
+            id,
+            character: slug.to_owned(),
+            character_name: directory.character_name(slug),
+            status: row.parse(2)?,
+            outcome: Some(row.text(5)?.to_owned()).filter(|outcome| readable && !outcome.is_empty()),
+            due_at: Some(row.int(6)?).filter(|&micros| micros > 0).map(Timestamp::from_micros),
+            title: title_of(id, row.optional_text(PLACE + 1)?.filter(|_| readable)),
+            opened_by: directory.name_of(opened_by),
+            opened_at: Timestamp::from_micros(row.int(4)?),
+            assignee: row.text(7)?.parse().ok().map(|person| directory.name_of(person)),
+            readable,
+        })
+    }
+}
+
+/// Where [`rows_of`] puts `place`.
+pub const PLACE: usize = 8;
+
+/// What a list shows of the cases in `page`, which has the columns `place` and `case_id`.
+pub fn rows_of(page: SelectStatement) -> SelectStatement {
+    let mut query = Query::select();
+    query
+        .columns(["id", "slug", "status", "opened_by", "opened_at", "outcome", "due_at", "assignee", "place"])
+        .from_subquery(page, "page")
+        .inner_join(CASES.name, Expr::col("id").equals("case_id"));
+    with_title(&mut query, "id");
+    query
 }
 
 /// Adds a column with the stored title, to a query on a table that has a `title` digest.

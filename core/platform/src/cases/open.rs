@@ -172,6 +172,8 @@ fn first_state(
         overdue: false,
         feedback: Default::default(),
         messages: Vec::new(),
+        assignee: None,
+        comments: Vec::new(),
         files: None,
         makers: [opened_by].into(),
         run: Run::default(),

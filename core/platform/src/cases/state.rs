@@ -46,6 +46,11 @@ pub struct CaseState {
     pub feedback: BTreeMap<StepKey, Digest>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<super::control::Message>,
+    /// Who looks after the case as a whole. It grants nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<Id>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<super::teamwork::Comment>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,

@@ -130,6 +130,7 @@ impl Platform {
                 Cell::text(state.package),
                 state.outcome().unwrap_or_default().into(),
                 state.due_at.unwrap_or_default().micros().into(),
+                state.assignee.map(|person| person.to_string()).unwrap_or_default().into(),
                 text.into(),
                 seal[..].into(),
             ],

@@ -52,6 +52,28 @@ pub struct CaseFacts<'a> {
     pub opened_by: Id,
 }
 
+/// Those of one character's cases that a reader may have.
+#[derive(Clone, Copy)]
+pub struct Reach<'a> {
+    pub slug: &'a str,
+    pub reader: Id,
+    /// Whether it takes in the cases that the reader opened, and those that others did.
+    pub own: bool,
+    pub others: bool,
+}
+
+impl Reach<'_> {
+    /// For a table with the columns `slug` and `opened_by`.
+    pub fn rows(&self) -> Expr {
+        let character = Expr::col("slug").eq(self.slug);
+        match (self.own, self.others) {
+            (true, true) => character,
+            (true, false) => character.and(Expr::col("opened_by").eq(self.reader.to_string())),
+            (false, _) => character.and(Expr::col("opened_by").ne(self.reader.to_string())),
+        }
+    }
+}
+
 pub struct Policy(PolicySet);
 
 /// A question has few possible forms and no time in it, so an answer holds as long as its directory.
@@ -232,20 +254,20 @@ impl Policy {
         })
     }
 
-    /// Matches exactly the rows whose case `allows`, by their `slug` and `opened_by` columns. A
-    /// policy can tell cases apart by nothing else, so trying both kinds of opener is enough.
+    /// The cases that `allows`, by character. A policy can tell cases apart only by that and by
+    /// whether the actor opened them, so trying both kinds of opener is enough.
+    pub fn reach<'a>(&self, actor: &'a Actor, allows: impl Fn(CaseFacts<'_>) -> bool) -> Vec<Reach<'a>> {
+        let (reader, someone_else) = (actor.id(), Id::generate());
+        let reaches = actor.directory().installations.keys().map(|slug| {
+            let [own, others] = [reader, someone_else].map(|opened_by| allows(CaseFacts { slug, opened_by }));
+            Reach { slug, reader, own, others }
+        });
+        reaches.filter(|reach| reach.own || reach.others).collect()
+    }
+
+    /// Matches exactly the rows whose case `allows`, by their `slug` and `opened_by` columns.
     pub fn filter(&self, actor: &Actor, allows: impl Fn(CaseFacts<'_>) -> bool) -> Cond {
-        let someone_else = Id::generate();
-        let opened_it = Expr::col("opened_by").eq(actor.id().to_string());
-        actor.directory().characters.keys().fold(Cond::any(), |filter, slug| {
-            let character = Expr::col("slug").eq(slug.as_str());
-            match [actor.id(), someone_else].map(|opened_by| allows(CaseFacts { slug, opened_by })) {
-                [true, true] => filter.add(character),
-                [true, false] => filter.add(character.and(opened_it.clone())),
-                [false, true] => filter.add(character.and(opened_it.clone().not())),
-                [false, false] => filter,
-            }
-        })
+        self.reach(actor, allows).iter().fold(Cond::any(), |filter, reach| filter.add(reach.rows()))
     }
 
     fn allows(

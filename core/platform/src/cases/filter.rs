@@ -1,0 +1,142 @@
+//! Which cases a list shows, and how that is written in an address.
+
+use std::time::Duration;
+
+use countersign_types::{Id, Timestamp};
+use sea_query::{Cond, Expr, ExprTrait};
+use serde_json::json;
+
+use super::CaseStatus;
+use crate::{Actor, Error, Result};
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// A case must meet every part that is set.
+#[derive(Debug, Clone, Default)]
+pub struct CaseFilter {
+    pub character: Option<String>,
+    pub status: Option<CaseStatus>,
+    /// Neither done nor cancelled.
+    pub open: bool,
+    pub outcome: Option<String>,
+    pub assignee: Option<Assignee>,
+    pub opened_by_me: bool,
+    /// Open, and past its deadline.
+    pub overdue: bool,
+    pub opened_from: Option<Timestamp>,
+    pub opened_before: Option<Timestamp>,
+    /// Words to search for. What they find comes newest first.
+    pub words: Option<String>,
+    pub order: CaseOrder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Assignee {
+    Me,
+    Nobody,
+    Person(Id),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum CaseOrder {
+    #[default]
+    Newest,
+    Oldest,
+    /// Open cases with a deadline, the earliest first; then the rest, newest first.
+    Deadline,
+}
+
+impl CaseFilter {
+    /// Reads the parameters of an address, which `docs/api.md` lists. A blank one counts as absent.
+    pub fn from_parameters(parameter: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let given =
+            |name: &str| parameter(name).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let flag = |name| match given(name).as_deref() {
+            None | Some("false") => Ok(false),
+            Some("true") => Ok(true),
+            Some(_) => Err(Error::invalid(name, "must be `true` or `false`")),
+        };
+        let time = |name, day_ends_after| {
+            let read = |text: String| {
+                let day = Timestamp::parse(&format!("{text}T00:00:00Z")).map(|day| day + day_ends_after);
+                day.or(Timestamp::parse(&text))
+                    .ok_or_else(|| Error::invalid(name, "must be a date, such as 2027-03-31"))
+            };
+            given(name).map(read).transpose()
+        };
+        let state = given("state");
+        let status = state.as_deref().filter(|&state| state != "open").map(str::parse).transpose();
+        let states =
+            |()| Error::invalid("state", format!("must be `open` or one of {}", json!(CaseStatus::ALL)));
+        let assignee = given("assignee").map(|who| match who.as_str() {
+            "me" => Ok(Assignee::Me),
+            "nobody" => Ok(Assignee::Nobody),
+            id => id.parse().map(Assignee::Person),
+        });
+        let assignees = |_| Error::invalid("assignee", "must be `me`, `nobody` or a person's id");
+        let filter = Self {
+            character: given("character"),
+            status: status.map_err(states)?,
+            open: state.as_deref() == Some("open"),
+            outcome: given("outcome"),
+            assignee: assignee.transpose().map_err(assignees)?,
+            opened_by_me: flag("opened_by_me")?,
+            overdue: flag("overdue")?,
+            opened_from: time("from", Duration::ZERO)?,
+            opened_before: time("to", DAY)?,
+            words: given("q"),
+            order: match given("sort").as_deref() {
+                None | Some("newest") => CaseOrder::Newest,
+                Some("oldest") => CaseOrder::Oldest,
+                Some("deadline") => CaseOrder::Deadline,
+                Some(_) => return Err(Error::invalid("sort", "must be `newest`, `oldest` or `deadline`")),
+            },
+        };
+        match filter.opened_from.zip(filter.opened_before) {
+            Some((from, before)) if before <= from => Err(Error::invalid("to", "must not be before `from`")),
+            _ => Ok(filter),
+        }
+    }
+
+    pub(crate) fn statuses(&self) -> impl Iterator<Item = CaseStatus> {
+        CaseStatus::ALL.into_iter().filter(|&status| {
+            self.status.is_none_or(|wanted| wanted == status)
+                && (status.is_open() || !(self.open || self.overdue))
+                && (status == CaseStatus::Done || self.outcome.is_none())
+        })
+    }
+
+    /// The assignee asked for, if that is a person.
+    pub(crate) fn person(&self, actor: &Actor) -> Option<Id> {
+        match self.assignee? {
+            Assignee::Me => Some(actor.id()),
+            Assignee::Person(person) => Some(person),
+            Assignee::Nobody => None,
+        }
+    }
+
+    /// All that it asks of a row of `cases` beyond its character, opener and status. The literal
+    /// conditions repeat those of the partial indexes, which a database uses only if it sees them.
+    pub(crate) fn rows(&self, actor: &Actor, now: Timestamp) -> Cond {
+        let is =
+            |column, value: String| Expr::col(column).eq(value).and(Expr::cust(format!("{column} <> ''")));
+        Cond::all()
+            .add_option(self.outcome.as_ref().map(|outcome| is("outcome", outcome.replace('\0', " "))))
+            .add_option(self.person(actor).map(|person| is("assignee", person.to_string())))
+            .add_option((self.assignee == Some(Assignee::Nobody)).then(|| Expr::cust("assignee = ''")))
+            .add_option(self.overdue.then(|| has_deadline().and(Expr::col("due_at").lte(now.micros()))))
+            .add_option(self.opened_from.map(|from| Expr::col("opened_at").gte(from.micros())))
+            .add_option(self.opened_before.map(|before| Expr::col("opened_at").lt(before.micros())))
+    }
+}
+
+/// The rows of the index `cases_by_deadline`.
+pub fn has_deadline() -> Expr {
+    Expr::cust("due_at > 0 AND status <> 'done' AND status <> 'cancelled'")
+}
+
+impl CaseStatus {
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Done | Self::Cancelled)
+    }
+}
