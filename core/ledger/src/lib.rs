@@ -8,6 +8,7 @@ mod contents;
 mod entry;
 mod error;
 mod export;
+mod follow;
 mod keys;
 mod note;
 mod read;

@@ -24,6 +24,11 @@ pub enum OnConflict {
     Keep,
     /// The new row replaces it. A table with a version trigger fails the batch if it is stale.
     Replace,
+    /// As `Replace`, in the form that SQLite's virtual tables accept.
+    Supersede,
+    /// The new row's numbers are added to the old one's. Only a versioned row in the same batch
+    /// keeps a repeated commit from adding twice.
+    Add,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

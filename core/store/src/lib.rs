@@ -9,6 +9,7 @@ mod error;
 mod read;
 mod scratch;
 mod statement;
+mod text;
 mod writer;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use connect::Pool;
 pub use error::StoreError;
 pub use read::Row;
 pub use scratch::TEST_DATABASE_VARIABLE;
+pub use text::{CASE_TERMS, Match};
 use writer::Writer;
 
 #[derive(Clone)]
@@ -32,6 +34,7 @@ pub enum Location {
 pub struct Store {
     readers: Pool,
     writer: Writer,
+    aside: Writer,
 }
 
 impl Store {
@@ -39,12 +42,22 @@ impl Store {
     pub async fn open(location: &Location) -> Result<Self, StoreError> {
         let target = connect::Target::of(location)?;
         target.migrate().await?;
-        Ok(Self { readers: target.readers(), writer: Writer::start(target) })
+        let (readers, writer) = (target.readers(), Writer::start(target));
+        let aside = match location {
+            Location::Sqlite(_) => writer.clone(),
+            Location::Postgres(_) => Writer::start(connect::Target::of(location)?),
+        };
+        Ok(Self { readers, writer, aside })
     }
 
     /// Returns once the batch would survive a power cut.
     pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         self.writer.commit(batch).await
+    }
+
+    /// For background work. Where the database allows a second writer, no request waits behind it.
+    pub async fn commit_aside(&self, batch: Batch) -> Result<(), StoreError> {
+        self.aside.commit(batch).await
     }
 
     /// Reclaims the space of deleted rows in tables that serve as queues. PostgreSQL's own vacuum

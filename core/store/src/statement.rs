@@ -100,15 +100,20 @@ fn int(cell: &Cell) -> Option<i64> {
     if let Cell::Int(number) = cell { Some(*number) } else { None }
 }
 
-fn insert(table: &Table) -> InsertStatement {
+fn insert(table: &Table, sqlite: bool) -> InsertStatement {
     let names = || table.columns.iter().map(|column| column.name());
     let mut taken = sea_query::OnConflict::columns(names().take(table.key_columns));
     let mut insert = Query::insert().into_table(table.name).columns(names()).take();
     match table.on_conflict {
         OnConflict::Fail => &mut insert,
         OnConflict::Keep => insert.on_conflict(taken.do_nothing().to_owned()),
-        OnConflict::Replace => {
+        OnConflict::Supersede if sqlite => insert.replace(),
+        OnConflict::Replace | OnConflict::Supersede => {
             insert.on_conflict(taken.update_columns(names().skip(table.key_columns)).to_owned())
+        }
+        OnConflict::Add => {
+            let sum = |name| (name, Expr::col((table.name, name)).add(Expr::col(("excluded", name))));
+            insert.on_conflict(taken.values(names().skip(table.key_columns).map(sum)).to_owned())
         }
     }
     .take()
@@ -135,7 +140,7 @@ fn postgres_sql<'a>(writes: impl Iterator<Item = &'a Write>) -> String {
                 let rows = Query::select()
                     .exprs(arrays.iter().map(|array| Expr::cust(format!("unnest({array})"))))
                     .take();
-                let mut insert = insert(write.table);
+                let mut insert = insert(write.table, false);
                 insert
                     .select_from(rows)
                     .map(|insert| insert.to_string(PostgresQueryBuilder))
@@ -154,7 +159,7 @@ fn postgres_sql<'a>(writes: impl Iterator<Item = &'a Write>) -> String {
 fn sqlite_sql(write: &Write, rows: usize) -> String {
     let blanks = |count| std::iter::repeat_n(Expr::cust("?"), count);
     match write.verb {
-        Verb::Put => insert(write.table)
+        Verb::Put => insert(write.table, true)
             .values_from_panic((0..rows).map(|_| blanks(write.table.columns.len())))
             .to_string(SqliteQueryBuilder),
         Verb::Delete => Query::delete()

@@ -110,6 +110,11 @@ impl Vote {
 }
 
 impl Action {
+    /// When people gave their last word on it, if they have.
+    pub fn decided_at(&self) -> Option<Timestamp> {
+        self.votes.last().map(|vote| vote.at).filter(|_| self.state != ActionState::Pending)
+    }
+
     pub fn listing(&self, state: &CaseState) -> Option<Listing> {
         (self.state == ActionState::Pending).then(|| Listing {
             operation: self.operation.to_string(),

@@ -47,6 +47,9 @@ impl Platform {
         filter: &CaseFilter,
         page: &PageRequest,
     ) -> Result<Page<CaseRow>> {
+        if let Some(words) = &filter.words {
+            return self.search(actor, words, filter, page).await;
+        }
         let rows = page.rows()?;
         let stretches: &[_] = match filter.order {
             CaseOrder::Newest => &[Stretch::Newest],

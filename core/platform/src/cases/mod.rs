@@ -20,7 +20,7 @@ pub use change::{Desk, Desks};
 pub use draft::Draft;
 pub use files::{MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, Upload};
 pub use filter::{Assignee, CaseFilter, CaseOrder};
-pub use list::{CaseRow, title_of, with_title};
+pub use list::{CaseRow, PLACE, rows_of, title_of, with_title};
 pub use open::{MOST_INPUT_BYTES, NewCase};
 pub use state::{CaseState, CaseStatus, ItemId, Serial};
 pub use stored::{Case, put_content, workflow_of};

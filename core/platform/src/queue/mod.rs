@@ -76,6 +76,7 @@ impl Operator {
         platform.queue.until_stopped(platform.clone().carry_wake_ups());
         platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
         platform.queue.until_stopped(platform.clone().keep_tidy());
+        platform.queue.until_stopped(platform.clone().keep_following());
         platform.queue.until_stopped(platform.clone().keep_inbox_reviewed());
     }
 

@@ -5,6 +5,7 @@
 mod admins;
 mod autonomy;
 mod gateway;
+mod lists;
 mod quorum;
 mod random;
 mod records;

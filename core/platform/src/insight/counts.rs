@@ -1,0 +1,79 @@
+//! What one case adds to the dashboard.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use countersign_types::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{TaskKind, cases::CaseState};
+
+pub const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
+
+const fn minutes(count: u64) -> Duration {
+    Duration::from_secs(count * 60)
+}
+
+/// Decisions are counted by the first of these that they took less than, and last those that took longer.
+pub const DECISION_TIMES: [Duration; 7] = [
+    minutes(1),
+    minutes(10),
+    minutes(60),
+    minutes(4 * 60),
+    minutes(24 * 60),
+    minutes(3 * 24 * 60),
+    minutes(7 * 24 * 60),
+];
+
+pub const OPENED: &str = "opened";
+pub const CLOSED: &str = "closed";
+/// These three go by the day on which the case was opened.
+pub const OPEN: &str = "open";
+pub const MODEL_STEPS: &str = "asked";
+pub const ABSTENTIONS: &str = "abstained";
+/// Followed by an index into [`DECISION_TIMES`].
+pub const DECIDED: &str = "decided";
+
+/// Amounts by measure and day.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts(pub Vec<(String, i64, i64)>);
+
+pub fn day_of(time: Timestamp) -> i64 {
+    time.micros().div_euclid(DAY_MICROS)
+}
+
+impl Counts {
+    /// `before` remembers the day of closing, which a later comment must not move.
+    pub fn of(state: &CaseState, before: &Self) -> Self {
+        let mut amounts = BTreeMap::<(String, i64), i64>::new();
+        let mut add = |measure: &str, day, amount: usize| {
+            if amount > 0 {
+                *amounts.entry((measure.to_owned(), day)).or_default() += amount as i64;
+            }
+        };
+        let opened = day_of(state.opened_at);
+        add(OPENED, opened, 1);
+        if state.status().is_open() {
+            add(OPEN, opened, 1);
+        } else {
+            let known = before.0.iter().find(|(measure, ..)| measure == CLOSED);
+            add(CLOSED, known.map_or(day_of(state.updated_at), |&(_, day, _)| day), 1);
+        }
+
+        let abstentions = state.tasks.values().filter(|task| task.kind == TaskKind::Abstained);
+        let mut steps: BTreeSet<_> = abstentions.map(|task| &task.step).collect();
+        add(ABSTENTIONS, opened, steps.len());
+        steps.extend(state.traces.iter().map(|(step, _)| step));
+        add(MODEL_STEPS, opened, steps.len());
+
+        for action in state.actions.values() {
+            if let Some(at) = action.decided_at() {
+                let took = DECISION_TIMES.partition_point(|&limit| limit <= at.since(action.waiting.since));
+                add(&format!("{DECIDED}{took}"), day_of(at), 1);
+            }
+        }
+        Self(amounts.into_iter().map(|((measure, day), amount)| (measure, day, amount)).collect())
+    }
+}

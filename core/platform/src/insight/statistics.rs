@@ -1,0 +1,113 @@
+//! The dashboard's figures, over the cases that the reader may read.
+
+use std::collections::BTreeMap;
+
+use countersign_types::Timestamp;
+use sea_query::{Expr, ExprTrait, Query};
+
+use super::{
+    CASE_COUNTS, DECISION_TIMES,
+    counts::{ABSTENTIONS, CLOSED, DAY_MICROS, DECIDED, MODEL_STEPS, OPEN, OPENED, day_of},
+};
+use crate::{Actor, Error, Platform, Result, policy::Reach};
+
+const MOST_DAYS: u32 = 366;
+
+/// Open cases are counted by the first of these that their age in days does not pass, and last the older.
+pub const AGES: [i64; 4] = [0, 2, 7, 30];
+
+#[derive(Debug, Clone, Default)]
+pub struct Statistics {
+    pub total: Figures,
+    /// By slug.
+    pub characters: BTreeMap<String, Figures>,
+    /// Every day of the period, the earliest first.
+    pub days: Vec<DayFigures>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Figures {
+    pub opened: i64,
+    pub closed: i64,
+    /// Open now, whatever the period, by [`AGES`].
+    pub open: [i64; AGES.len() + 1],
+    /// Proposals that people decided in the period, by [`DECISION_TIMES`].
+    pub decisions: [i64; DECISION_TIMES.len() + 1],
+    /// Of the cases opened in the period: their model steps, and how many went to a person.
+    pub model_steps: i64,
+    pub abstentions: i64,
+}
+
+#[derive(Debug, Clone)]
+pub struct DayFigures {
+    /// Midnight in UTC.
+    pub start: Timestamp,
+    pub figures: Figures,
+}
+
+impl Figures {
+    /// Where among [`DECISION_TIMES`] the middle decision lies.
+    pub fn median_decision(&self) -> Option<usize> {
+        let (all, mut so_far) = (self.decisions.iter().sum::<i64>(), 0);
+        self.decisions.iter().position(|count| {
+            so_far += count;
+            all > 0 && so_far * 2 >= all
+        })
+    }
+
+    fn add(&mut self, measure: &str, age: i64, amount: i64) {
+        let figure = match measure {
+            OPENED => Some(&mut self.opened),
+            CLOSED => Some(&mut self.closed),
+            MODEL_STEPS => Some(&mut self.model_steps),
+            ABSTENTIONS => Some(&mut self.abstentions),
+            OPEN => self.open.get_mut(AGES.partition_point(|&limit| limit < age)),
+            _ => measure
+                .strip_prefix(DECIDED)
+                .and_then(|took| self.decisions.get_mut(took.parse::<usize>().ok()?)),
+        };
+        figure.into_iter().for_each(|figure| *figure += amount);
+    }
+}
+
+impl Platform {
+    /// For the last `days` days in UTC, today included. It trails the cases by a few seconds.
+    pub async fn statistics(&self, actor: &Actor, character: Option<&str>, days: u32) -> Result<Statistics> {
+        if !(1..=MOST_DAYS).contains(&days) {
+            return Err(Error::invalid("days", format!("must be from 1 to {MOST_DAYS}")));
+        }
+        let today = day_of(self.now());
+        let first = today + 1 - i64::from(days);
+        let day =
+            |day| DayFigures { start: Timestamp::from_micros(day * DAY_MICROS), figures: Figures::default() };
+        let mut statistics = Statistics { days: (first..=today).map(day).collect(), ..Statistics::default() };
+        let reaches = self.policy.reach(actor, |case| {
+            character.is_none_or(|slug| slug == case.slug) && self.policy.may_read(actor, case).is_ok()
+        });
+
+        for Reach { slug, reader, own, others } in reaches {
+            let figures = statistics.characters.entry(slug.to_owned()).or_default();
+            // Everyone's cases, less the reader's own or only those.
+            let parts = [
+                (String::new(), i64::from(others)),
+                (reader.to_string(), i64::from(own) - i64::from(others)),
+            ];
+            for (opener, sign) in parts.into_iter().filter(|&(_, sign)| sign != 0) {
+                let mut query = Query::select();
+                query.columns(["measure", "day", "amount"]).from(CASE_COUNTS.name);
+                query.and_where(Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug)));
+                query.and_where(Expr::col("day").gte(first).or(Expr::col("measure").eq(OPEN)));
+                for row in self.store.fetch(query.and_where(Expr::cust("amount <> 0"))).await? {
+                    let (measure, day, amount) = (row.text(0)?, row.int(1)?, sign * row.int(2)?);
+                    let of_day =
+                        usize::try_from(day - first).ok().and_then(|day| statistics.days.get_mut(day));
+                    let of_day = of_day.map(|day| &mut day.figures);
+                    for figures in [&mut statistics.total, &mut *figures].into_iter().chain(of_day) {
+                        figures.add(measure, today - day, amount);
+                    }
+                }
+            }
+        }
+        Ok(statistics)
+    }
+}
