@@ -8,8 +8,8 @@ use actix_web::{
     web::{Json, Path, Payload},
 };
 use countersign_platform::{
-    CaseFilter, CaseRow, CaseStatus, CaseView, EntryView, Error, MOST_FILE_BYTES, MOST_FILES,
-    MOST_INPUT_BYTES, MOST_UPLOAD_BYTES, NewCase, StepView, Upload,
+    CaseRow, CaseView, EntryView, Error, MOST_FILE_BYTES, MOST_FILES, MOST_INPUT_BYTES, MOST_UPLOAD_BYTES,
+    NewCase, StepView, Upload,
 };
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ use crate::{
     Problem,
     approvals::Action,
     reply::{Created, Done, Items},
-    request::{self, Caller, ListQuery},
+    request::{self, Caller},
     tasks::Task,
 };
 
@@ -63,6 +63,8 @@ pub struct CaseSummary {
     title: String,
     opened_at: String,
     due_at: Option<String>,
+    /// The name of the person who looks after it.
+    assignee: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -180,17 +182,6 @@ async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
     Ok(NewCase { character, input: input.unwrap_or_else(|| json!({})), files, idempotency_key: None })
 }
 
-/// Lists the cases that you may see, newest first.
-#[utoipa::path(tag = "cases", params(ListQuery), responses((status = 200, body = Items<CaseSummary>), Problem))]
-#[get("/api/v1/cases")]
-pub async fn list_cases(caller: Caller, http: HttpRequest) -> Result<Json<Items<CaseSummary>>, Problem> {
-    let query: ListQuery = request::query(&http)?;
-    let unknown = |()| Error::invalid("state", format!("must be one of {}", json!(CaseStatus::ALL)));
-    let status = query.state.as_deref().map(str::parse).transpose().map_err(unknown)?;
-    let filter = CaseFilter { character: query.character.clone(), status, ..CaseFilter::default() };
-    Ok(Json(caller.platform.cases(&caller.actor, &filter, &query.page()).await?.into()))
-}
-
 /// Gives a case with its steps, actions and open tasks.
 #[utoipa::path(tag = "cases", responses((status = 200, body = Case), Problem))]
 #[get("/api/v1/cases/{id}")]
@@ -259,9 +250,20 @@ pub async fn add_message(caller: Caller, id: Path<String>, body: Payload) -> Res
 }
 
 impl From<CaseRow> for CaseSummary {
-    fn from(CaseRow { id, character, status, outcome, title, opened_at, due_at, .. }: CaseRow) -> Self {
+    fn from(
+        CaseRow { id, character, status, outcome, title, opened_at, due_at, assignee, .. }: CaseRow,
+    ) -> Self {
         let (opened_at, due_at) = (opened_at.to_string(), due_at.map(|time| time.to_string()));
-        Self { id: id.to_string(), character, state: status.as_str(), outcome, title, opened_at, due_at }
+        Self {
+            id: id.to_string(),
+            character,
+            state: status.as_str(),
+            outcome,
+            title,
+            opened_at,
+            due_at,
+            assignee,
+        }
     }
 }
 
@@ -291,6 +293,7 @@ impl From<CaseView> for Case {
                 opened_by,
                 opened_at,
                 due_at,
+                assignee: case.assignee,
                 readable,
             }
             .into(),

@@ -9,6 +9,7 @@ mod records;
 mod reply;
 mod request;
 mod tasks;
+mod workspace;
 
 use actix_web::{HttpResponse, get, web};
 use countersign_platform::{Error, Platform};
@@ -38,7 +39,6 @@ macro_rules! routes {
 
 routes![
     cases::open_case,
-    cases::list_cases,
     cases::get_case,
     cases::get_history,
     cases::get_file,
@@ -46,6 +46,11 @@ routes![
     cases::cancel,
     cases::reopen,
     cases::add_message,
+    workspace::list_cases,
+    workspace::assign_case,
+    workspace::list_comments,
+    workspace::add_comment,
+    workspace::get_statistics,
     approvals::list_approvals,
     approvals::get_approval,
     approvals::decide,

@@ -26,6 +26,7 @@ pub struct CaseView {
     pub opened_by: String,
     pub opened_at: Timestamp,
     pub due_at: Option<Timestamp>,
+    pub assignee: Option<String>,
     pub messages: Vec<MessageView>,
     /// Null, and `files`, `steps`, `actions` and `tasks` empty, unless `readable`.
     pub input: Arc<Value>,
@@ -222,6 +223,7 @@ fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
         opened_by: actor.directory().name_of(state.opened_by),
         opened_at: state.opened_at,
         due_at: state.due_at,
+        assignee: state.assignee.map(|person| actor.directory().name_of(person)),
         messages: Vec::new(),
         input: Arc::default(),
         input_schema: package.character.input.clone(),
