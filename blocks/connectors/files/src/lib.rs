@@ -1,5 +1,8 @@
-//! Writes mail to an outbox folder.
+//! Writes mail to an outbox folder, and watches an inbox folder.
 
+mod inbox;
+#[cfg(test)]
+mod inbox_tests;
 mod outbox;
 #[cfg(test)]
 mod tests;
@@ -8,14 +11,27 @@ use std::{
     io,
     path::{self, Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
-use countersign_blocks::{Call, Connector, Delivery, Finding, Manifest, ManifestError, Route, async_trait};
+use countersign_blocks::{
+    Call, Channel, Connector, Delivery, Finding, Manifest, ManifestError, Route, async_trait,
+};
 use countersign_office::{Order, Sender};
+use inbox::Inbox;
 use outbox::Slot;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
+
+/// The keys that an admin may set on the web. Folders are the operator's to name.
+pub const FORM: &str = r#"{
+  "type": "object",
+  "additionalProperties": false,
+  "properties": {
+    "from": {"title": "Sender", "description": "Such as Front desk <desk@example.org>.", "type": "string"}
+  }
+}"#;
 
 /// `[connectors.files]`
 #[derive(Debug, Clone, Deserialize)]
@@ -25,11 +41,23 @@ pub struct Config {
     pub outbox: Option<PathBuf>,
     /// `name@example.org` or `Name <name@example.org>`.
     pub from: String,
+    /// The folder to watch, relative to the data folder.
+    pub inbox: Option<PathBuf>,
+    /// Whose cases its files open.
+    pub character: Option<String>,
+    /// How long a file must stay unchanged.
+    pub settle_seconds: u64,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { outbox: None, from: "Countersign <countersign@localhost>".into() }
+        Self {
+            outbox: None,
+            from: "Countersign <countersign@localhost>".into(),
+            inbox: None,
+            character: None,
+            settle_seconds: 5,
+        }
     }
 }
 
@@ -38,6 +66,7 @@ pub struct Files {
     outbox: PathBuf,
     from: Sender,
     route: Route,
+    inbox: Option<Inbox>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +75,8 @@ pub enum SetupError {
     From,
     #[error("connectors.files.outbox is not a usable path: {0}")]
     Outbox(io::Error),
+    #[error("connectors.files.inbox {0}")]
+    Inbox(&'static str),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
 }
@@ -61,6 +92,7 @@ impl Files {
         };
         let outbox = data_dir.join(config.outbox.as_deref().unwrap_or(Path::new("outbox")));
         Ok(Self {
+            inbox: watch(&config, data_dir, &outbox)?,
             manifest: countersign_office::manifest(include_str!("../block.yaml"))?,
             outbox: path::absolute(outbox).map_err(SetupError::Outbox)?,
             from: Sender::parse(from).ok_or(SetupError::From)?,
@@ -81,6 +113,21 @@ impl Files {
         let message = Order::read(call.operation, call.payload)?.message(&self.from, call.key, call.files)?;
         Ok((slot, message.formatted()))
     }
+}
+
+fn watch(config: &Config, data_dir: &Path, outbox: &Path) -> Result<Option<Inbox>, SetupError> {
+    let (folder, character) = match (&config.inbox, &config.character) {
+        (Some(folder), Some(character)) => (folder, character.trim().to_owned()),
+        (None, None) => return Ok(None),
+        _ => return Err(SetupError::Inbox("and `character` must be set together")),
+    };
+    let root = data_dir.join(folder);
+    let real = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path)).ok();
+    if [data_dir, outbox].into_iter().any(|other| real(other) == real(&root)) {
+        return Err(SetupError::Inbox("must be neither the data folder nor the outbox"));
+    }
+    let settle = Duration::from_secs(config.settle_seconds);
+    Ok(Some(Inbox::new(root, folder.display().to_string(), character, settle)))
 }
 
 fn receipt(slot: &Slot) -> Value {
@@ -126,7 +173,14 @@ impl Connector for Files {
         found.await.unwrap_or(Finding::CannotTell)
     }
 
+    fn channel(&self) -> Option<&dyn Channel> {
+        Some(self.inbox.as_ref()?)
+    }
+
     async fn health(&self) -> Result<String, String> {
+        if let Some(inbox) = &self.inbox {
+            inbox.health().await.map_err(|trouble| trouble.reason)?;
+        }
         let outbox = self.outbox.clone();
         // The outbox is made with its first message, so the nearest folder above stands in for it.
         let tried = spawn_blocking(move || {

@@ -18,11 +18,18 @@ use crate::{
 };
 
 pub struct Letter<'a> {
-    to: Address,
+    pub to: Address,
     fields: Fields<'a>,
     automatic: bool,
     /// The Message-ID that it answers, without its angle brackets.
     pub in_reply_to: Option<&'a str>,
+}
+
+/// An attachment, fit to be sent.
+pub struct Enclosure<'a> {
+    pub name: String,
+    pub media_type: String,
+    pub bytes: &'a [u8],
 }
 
 #[derive(Deserialize)]
@@ -55,6 +62,20 @@ impl<'a> Letter<'a> {
         Ok(Self { to, in_reply_to: in_reply_to.transpose()?, fields, automatic })
     }
 
+    /// Takes the attachments out, for a provider that wants them apart from the message.
+    pub fn detach<'f>(&mut self, files: &'f [Attachment]) -> Result<Vec<Enclosure<'f>>, String> {
+        self.fields.attachments.drain(..).map(|file| enclose(&file, files)).collect()
+    }
+
+    /// With its angle brackets, and the same on every attempt.
+    pub fn message_id(&self, from: &Sender, key: &str) -> String {
+        let domain = from.address().domain();
+        match self.fields.reply_token {
+            Some(token) => token::message_id(key, token, domain),
+            None => format!("<{key}@{domain}>"),
+        }
+    }
+
     pub(crate) fn finish(
         &self,
         builder: MessageBuilder,
@@ -63,19 +84,14 @@ impl<'a> Letter<'a> {
         files: &[Attachment],
     ) -> Result<Message, String> {
         let (fields, domain) = (&self.fields, from.address().domain());
-        let mut builder = builder.to(self.to.clone().into());
-        let mut references = Vec::new();
-        builder = match fields.reply_token {
-            Some(token) => {
-                // A provider may replace the Message-ID, but an answer also repeats the References.
-                references.push(token::message_id("case", token, domain));
-                let id = token::message_id(key, token, domain);
-                builder.message_id(Some(id)).raw_header(subject(&token::tag(fields.subject, token))?)
-            }
-            None => {
-                builder.message_id(Some(format!("<{key}@{domain}>"))).raw_header(subject(fields.subject)?)
-            }
-        };
+        let tagged = fields.reply_token.map(|token| token::tag(fields.subject, token));
+        let mut builder = builder
+            .to(self.to.clone().into())
+            .message_id(Some(self.message_id(from, key)))
+            .raw_header(subject(tagged.as_deref().unwrap_or(fields.subject))?);
+        // A provider may replace the Message-ID, but an answer also repeats the References.
+        let mut references =
+            Vec::from_iter(fields.reply_token.map(|token| token::message_id("case", token, domain)));
         if let Some(id) = self.in_reply_to {
             builder = builder.in_reply_to(format!("<{id}>"));
             references.push(format!("<{id}>"));
@@ -95,7 +111,7 @@ impl<'a> Letter<'a> {
         }
         let mut parts = MultiPart::mixed().singlepart(text);
         for file in &fields.attachments {
-            parts = parts.singlepart(attachment(file, files)?);
+            parts = parts.singlepart(part(enclose(file, files)?)?);
         }
         builder.multipart(parts).map_err(unbuilt)
     }
@@ -108,20 +124,23 @@ pub(crate) fn bare_id(id: &str) -> Option<&str> {
     (fit && (1..=498).contains(&id.len())).then_some(id)
 }
 
-fn attachment(file: &FileRef, files: &[Attachment]) -> Result<SinglePart, String> {
+fn enclose<'f>(file: &FileRef, files: &'f [Attachment]) -> Result<Enclosure<'f>, String> {
     let found =
         files.iter().find(|found| found.file.file_id == file.file_id && found.file.sha256 == file.sha256);
     let found =
         found.ok_or_else(|| format!("The attachment {} is not a file of this case.", file.file_id))?;
-    // Base64 keeps every byte, line ends included. MIME forbids it for the two composite types.
-    let body = Body::new_with_encoding(found.bytes.to_vec(), ContentTransferEncoding::Base64)
-        .map_err(|_| "An attachment could not be encoded.")?;
     let media_type = file.media_type.to_ascii_lowercase();
+    // MIME forbids Base64 for the two composite types.
     let usable = media_type.bytes().all(|byte| matches!(byte, b' '..=b'~'))
-        && !["message/", "multipart/"].iter().any(|composite| media_type.starts_with(composite));
-    let content_type = match ContentType::parse(&media_type) {
-        Ok(content_type) if usable => content_type,
-        _ => ContentType::parse("application/octet-stream").map_err(|error| error.to_string())?,
-    };
-    Ok(message::Attachment::new(file.name.clone()).body(body, content_type))
+        && !["message/", "multipart/"].iter().any(|composite| media_type.starts_with(composite))
+        && ContentType::parse(&media_type).is_ok();
+    let media_type = if usable { media_type } else { "application/octet-stream".into() };
+    Ok(Enclosure { name: file.name.clone(), media_type, bytes: &found.bytes })
+}
+
+fn part(Enclosure { name, media_type, bytes }: Enclosure) -> Result<SinglePart, String> {
+    // Base64 keeps every byte, line ends included.
+    let body = Body::new_with_encoding(bytes.to_vec(), ContentTransferEncoding::Base64)
+        .map_err(|_| "An attachment could not be encoded.")?;
+    Ok(message::Attachment::new(name).body(body, ContentType::parse(&media_type).map_err(unbuilt)?))
 }
