@@ -67,3 +67,21 @@ async fn paging_crosses_empty_pages_and_always_ends() {
     let endless = collect_pages(1, |_| async { Ok(Page::<(), _> { items: Vec::new(), next: Some(()) }) });
     assert_eq!(endless.await.unwrap(), (Vec::new(), true));
 }
+
+#[test]
+fn a_split_prefers_gaps_and_keeps_graphemes_whole() {
+    assert_eq!(chat::split("one two\n\nth ree", 12).unwrap(), ["one two", "th ree"]);
+    assert_eq!(chat::split("abcde👍🏽f", 8).unwrap(), ["abcde", "👍🏽f"]);
+    assert!(chat::split(" \n", 8).is_err() && chat::split(&"x".repeat(41), 8).is_err());
+}
+
+#[test]
+fn a_split_loses_only_white_space_and_keeps_to_its_limit() {
+    let pieces = ["a", " ", "\r\n", "😀", "\u{301}", "語"];
+    for number in 0..pieces.len().pow(5) {
+        let text = (0..5).map(|digit| pieces[number / 6usize.pow(digit) % 6]).collect::<String>() + "z";
+        let parts = chat::split(&text, 5).unwrap();
+        assert!(parts.iter().all(|part| (1..=5).contains(&part.encode_utf16().count())), "{parts:?}");
+        assert_eq!(parts.concat().replace(char::is_whitespace, ""), text.replace(char::is_whitespace, ""));
+    }
+}
