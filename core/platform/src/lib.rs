@@ -58,4 +58,4 @@ pub use platform::{Blocks, Operator, Platform, Setup};
 pub use queue::Limits;
 pub use records::{Record, RecordFilter, RecordWrite, Written};
 pub use settings::{Chosen, Oversight, SettingsEdit, SettingsVersion, SettingsView};
-pub use tasks::{Resolution, TaskKind, TaskRow, TaskView};
+pub use tasks::{MOST_RETRIED_AT_ONCE, Resolution, TaskKind, TaskRow, TaskView};

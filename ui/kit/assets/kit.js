@@ -1,8 +1,5 @@
 // Comforts only: every page works without this file.
 
-const REFRESH_MS = 1500;
-const SLOWEST_REFRESH_MS = 15000;
-
 /** @param {ParentNode} root */
 function localiseTimes(root) {
   const thisYear = new Date().getFullYear();
@@ -36,51 +33,6 @@ function preventDoubleSubmits() {
   });
 }
 
-/**
- * Swaps in newer content, keeping what the reader has opened and where their focus is.
- * @param {HTMLElement} main
- * @param {HTMLElement} fresh
- */
-function replaceContent(main, fresh) {
-  const opened = new Map([...main.querySelectorAll("details")].map((details) => [details.id, details.open]));
-  for (const details of fresh.querySelectorAll("details")) details.open = opened.get(details.id) ?? details.open;
-  /** @param {Element | null} control */
-  const identify = (control) => [control?.closest("[id]")?.id, control?.getAttribute("href"), control?.textContent].join();
-  const focused = main.contains(document.activeElement) && identify(document.activeElement);
-  localiseTimes(fresh);
-  main.replaceChildren(...fresh.childNodes);
-  main.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
-  const again = [...main.querySelectorAll("a, button, summary")].find((control) => identify(control) === focused);
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
-}
-
-/**
- * Asks for the page again for as long as the server marks it live, less often while nothing changes.
- * @param {HTMLElement} main
- */
-async function keepFresh(main) {
-  let shown = main.innerHTML;
-  let pause = REFRESH_MS;
-  while (main.hasAttribute("data-live")) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    if (document.hidden || document.getSelection()?.type === "Range") continue;
-    pause = Math.min(pause * 1.2, SLOWEST_REFRESH_MS);
-    try {
-      const response = await fetch(location.href);
-      if (response.status >= 500) continue;
-      if (!response.ok || response.redirected) return;
-      const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-      if (!fresh || fresh.innerHTML === shown) continue;
-      shown = fresh.innerHTML;
-      pause = REFRESH_MS;
-      replaceContent(main, fresh);
-    } catch {
-      // The server may be restarting; the next round tries again.
-    }
-  }
-}
-
-const main = document.querySelector("main");
-if (main) void keepFresh(main);
 localiseTimes(document);
+document.addEventListener("refreshed", () => localiseTimes(document));
 preventDoubleSubmits();

@@ -10,6 +10,7 @@ pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self';
 #[rustfmt::skip]
 const STYLES: &[&str] = &[
     include_str!("../assets/kit.css"),
+    include_str!("../assets/work.css"),
     include_str!("../assets/admin.css"),
     include_str!("../assets/lists.css"),
 ];
@@ -18,6 +19,8 @@ const STYLES: &[&str] = &[
 #[rustfmt::skip]
 const SCRIPTS: &[&str] = &[
     include_str!("../assets/kit.js"),
+    include_str!("../assets/live.js"),
+    include_str!("../assets/keys.js"),
 ];
 
 /// An embedded file. Its URL changes with its content, so it can be cached for good.

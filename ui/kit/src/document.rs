@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use maud::{Markup, Render, html};
 
-use crate::{prose, text, text::unmasked};
+use crate::{text, text::unmasked};
 
 /// A source with passages marked. The ranges are in bytes and may overlap; one that does not fit is left out.
 pub fn document(source: &str, highlights: impl IntoIterator<Item = Range<usize>>) -> Markup {
@@ -37,17 +37,24 @@ pub struct Mail<'a> {
     pub body: &'a str,
 }
 
-impl Render for Mail<'_> {
-    fn render(&self) -> Markup {
+impl Mail<'_> {
+    /// With passages of the body marked, as for [`document`].
+    pub fn highlighted(&self, highlights: Vec<Range<usize>>) -> Markup {
         html! {
             div.mail {
                 div.mail-head {
                     h3 { (text(self.subject)) }
                     dl { @for (name, value) in &self.headers { div { dt { (name) } dd { (value) } } } }
                 }
-                (prose(self.body))
+                (document(self.body, highlights))
             }
         }
+    }
+}
+
+impl Render for Mail<'_> {
+    fn render(&self) -> Markup {
+        self.highlighted(Vec::new())
     }
 }
 

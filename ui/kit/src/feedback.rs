@@ -1,6 +1,6 @@
 use maud::{Markup, html};
 
-use crate::message;
+use crate::{message, text};
 
 /// Colour only repeats what the words say.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,12 @@ pub fn tag(tone: Tone, words: &str) -> Markup {
 }
 
 pub fn banner(tone: Tone, title: &str, detail: Markup) -> Markup {
-    html! { div.banner.(tone.class()) role="status" { p { strong { (title) } } (detail) } }
+    html! { div.banner.(tone.class()) role="status" { p { strong { (message(title)) } } (detail) } }
+}
+
+/// One line that confirms what was just done, and leaves the room to what comes next.
+pub fn receipt(tone: Tone, title: &str, about: Markup) -> Markup {
+    html! { div.banner.receipt.(tone.class()) role="status" { p { strong { (text(title)) } } p { (about) } } }
 }
 
 pub fn empty_state(title: &str, advice: &str, action: Option<Markup>) -> Markup {

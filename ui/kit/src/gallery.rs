@@ -16,6 +16,7 @@ pub(crate) fn awkward() -> String {
 fn groups() -> Vec<(&'static str, Examples)> {
     vec![
         ("Basics", crate::examples::basics()),
+        ("Deciding", crate::examples::deciding()),
         ("Admin", crate::admin::examples()),
         ("Figures", crate::chart::examples()),
         ("Filters", crate::filters::examples()),

@@ -5,6 +5,9 @@ use crate::{
     text,
 };
 
+/// A longer title is a sentence, and is set like one.
+const LONGEST_LARGE_TITLE: usize = 56;
+
 pub struct NavItem {
     /// The heading that it stands under, or nothing. Items of one section are neighbours.
     pub section: &'static str,
@@ -89,8 +92,8 @@ impl maud::Render for IdentityBar<'_> {
         html! {
             div.identity {
                 div {
-                    @if let Some((label, href)) = self.parent { a.parent href=(href) { (label) } }
-                    h1 { (text(self.title)) }
+                    @if let Some((label, href)) = self.parent { a.parent href=(href) data-key="u" data-does={ "Back to " (label) } { (label) } }
+                    h1.long[self.title.chars().count() > LONGEST_LARGE_TITLE] { (text(self.title)) }
                     @if !self.facts.is_empty() { ul.facts { @for fact in &self.facts { li { (fact) } } } }
                 }
                 @if let Some(actions) = &self.actions { div.actions { (actions) } }

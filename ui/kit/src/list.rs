@@ -78,7 +78,7 @@ pub fn timeline(events: impl IntoIterator<Item = Event>) -> Markup {
         ol.timeline {
             @for event in events {
                 li {
-                    p { (event.what) }
+                    p { (text(&event.what)) }
                     ul.facts {
                         li { (text(&event.who)) }
                         li { (time(event.at)) }
@@ -91,6 +91,7 @@ pub fn timeline(events: impl IntoIterator<Item = Event>) -> Markup {
 }
 
 pub struct Step {
+    pub id: String,
     pub name: String,
     /// What sort of step it is.
     pub note: String,
@@ -101,9 +102,9 @@ pub struct Step {
 pub fn steps(steps: impl IntoIterator<Item = Step>) -> Markup {
     html! {
         ol.steps {
-            @for Step { name, note, status: (tone, status), detail } in steps {
-                li.(tone.class()) {
-                    div.step-head { h3 { (name) } span.muted { (note) } (tag(tone, status)) }
+            @for Step { id, name, note, status: (tone, status), detail } in steps {
+                li.(tone.class()) id=(id) {
+                    div.step-head { h3 { (text(&name)) } span.muted { (note) } (tag(tone, status)) }
                     div.stack { (detail) }
                 }
             }

@@ -53,7 +53,7 @@ impl Property<'_> {
 }
 
 impl<'s> Choice<'s> {
-    fn new(value: &'s Value, title: Option<&str>) -> Self {
+    pub fn new(value: &'s Value, title: Option<&str>) -> Self {
         let label = match (title, value) {
             (Some(title), _) => title.to_owned(),
             (_, Value::String(name)) if name.chars().all(|c| c.is_ascii_lowercase() || c == '_') => {
@@ -64,6 +64,12 @@ impl<'s> Choice<'s> {
             (_, other) => other.to_string(),
         };
         Self { value, key: value.to_string(), label }
+    }
+}
+
+impl Kind<'_> {
+    pub fn yes_or_no() -> Self {
+        Self::Choice(vec![Choice::new(&Value::Bool(true), None), Choice::new(&Value::Bool(false), None)])
     }
 }
 
@@ -105,7 +111,10 @@ impl<'s> Shape<'s> {
             (shape, rest) = (inner, after.strip_prefix('.').unwrap_or(after));
         }
         if !rest.is_empty() && !matches!(shape.kind, Kind::List(_)) {
-            labels.push(humanize(rest));
+            labels.extend(rest.split('.').map(|step| match step.parse::<u32>() {
+                Ok(index) => format!("item {}", u64::from(index) + 1),
+                Err(_) => humanize(step),
+            }));
         }
         (steps, labels.join(", "))
     }
@@ -201,10 +210,7 @@ impl<'s> Reader<'s> {
                 format: word(schema, "format"),
                 may_be_empty: number("minLength") == Some(0),
             },
-            (.., ["boolean"]) => Kind::Choice(vec![
-                Choice::new(&Value::Bool(true), None),
-                Choice::new(&Value::Bool(false), None),
-            ]),
+            (.., ["boolean"]) => Kind::yes_or_no(),
             (.., ["integer"]) => Kind::Integer,
             (.., ["number"]) => Kind::Number,
             (.., ["array"]) => {

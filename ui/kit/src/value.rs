@@ -9,8 +9,9 @@ use crate::{
     text,
 };
 
-/// More would not fit a phone.
-const MOST_COLUMNS: usize = 4;
+/// More would not fit a phone, so the table scrolls.
+const MOST_FITTING_COLUMNS: usize = 4;
+const MOST_COLUMNS: usize = 10;
 
 /// Any value, for reading. The schema gives labels and order, and never hides a field.
 pub fn value(value: &Value, schema: Option<&Value>) -> Markup {
@@ -78,19 +79,26 @@ fn object(fields: &Map<String, Value>, shape: &Shape<'_>, marks: Highlighter<'_>
     }
 }
 
-/// A table, if every item has the same few fields and none of them nests.
+/// A table, if the items have few fields between them and none of them nests.
 fn records(items: &[Value], shape: &Shape<'_>, marks: Highlighter<'_>) -> Option<Markup> {
-    let first = items.first()?.as_object().filter(|first| (1..=MOST_COLUMNS).contains(&first.len()))?;
-    let fits = |row: &&Map<String, Value>| {
-        row.len() == first.len()
-            && row
-                .iter()
-                .all(|(name, cell)| first.contains_key(name) && !cell.is_object() && !cell.is_array())
+    let flat = |row: &&Map<String, Value>| {
+        !row.is_empty()
+            && file(row).is_none()
+            && row.values().all(|cell| !cell.is_object() && !cell.is_array())
     };
-    let rows = items.iter().map(|item| item.as_object().filter(fits)).collect::<Option<Vec<_>>>()?;
-    let columns = labelled(first, shape);
+    let rows = items.iter().map(|item| item.as_object().filter(flat)).collect::<Option<Vec<_>>>()?;
+    let mut first = Map::new();
+    for (name, cell) in rows.iter().copied().flatten() {
+        if first.get(name).is_none_or(Value::is_null) {
+            first.insert(name.clone(), cell.clone());
+        }
+    }
+    if first.len() > MOST_COLUMNS {
+        return None;
+    }
+    let (first, columns) = (&first, labelled(&first, shape));
     let is_number = |row: &Map<String, Value>, name| row.get::<str>(name).is_some_and(Value::is_number);
-    Some(html! {
+    let table = html! {
         table.records {
             thead { tr { @for (name, label, _) in &columns { th.number[is_number(first, name)] scope="col" { (text(label)) } } } }
             tbody {
@@ -103,6 +111,11 @@ fn records(items: &[Value], shape: &Shape<'_>, marks: Highlighter<'_>) -> Option
                 }
             }
         }
+    };
+    Some(if columns.len() > MOST_FITTING_COLUMNS {
+        html! { div.wide-table tabindex="0" { (table) } }
+    } else {
+        table
     })
 }
 

@@ -43,13 +43,17 @@ fn mounts() -> Vec<Mount> {
         // The inbox.
         ("/inbox", show(inbox::page), None),
         ("/approvals/{id}", show(approval::page), Some(submit(approval::decide))),
+        ("/approvals/{id}/edit", show(pages::edit::page), Some(submit(pages::edit::save))),
+        ("/approvals/{id}/next", show(approval::skip), None),
+        ("/inbox/batch", show(pages::batch::page), Some(submit(pages::batch::approve))),
+        ("/inbox/review", show(pages::batch::page), Some(submit(pages::batch::approve))),
         ("/tasks/{id}", show(task::page), Some(submit(task::complete))),
         // The workspace.
         ("/cases", show(cases::page), None),
         ("/cases/new", show(new_case::choose), None),
         ("/cases/new/{character}", show(new_case::page), Some(submit(new_case::open))),
         // One case.
-        ("/cases/{id}", show(case::page), Some(submit(case::do_by_hand))),
+        ("/cases/{id}", show(case::page), Some(submit(case::act))),
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),

@@ -32,6 +32,15 @@ pub fn redirect(path: &str) -> HttpResponse {
     start(StatusCode::SEE_OTHER).insert_header((header::LOCATION, path)).finish()
 }
 
+/// A path with a query. Empty values are left out.
+pub fn address<'q>(path: &str, query: impl IntoIterator<Item = (&'q str, &'q str)>) -> String {
+    let query: Vec<_> = query.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    match serde_urlencoded::to_string(query) {
+        Ok(query) if !query.is_empty() => format!("{path}?{query}"),
+        _ => path.to_owned(),
+    }
+}
+
 pub async fn asset(request: HttpRequest) -> HttpResponse {
     let Some(asset) = Asset::at(request.path()) else { return failure(None, &Error::NotFound("file")) };
     start(StatusCode::OK)
@@ -65,6 +74,15 @@ pub fn status_of_form(problems: &[Problem]) -> StatusCode {
     if problems.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY }
 }
 
+/// What a reader is told of an error. The server's own faults go to its log instead.
+pub fn cause(error: &Error) -> String {
+    if status_of(error).is_server_error() {
+        tracing::error!(%error, "a page failed");
+        return "The cause is in the server's log.".to_owned();
+    }
+    error.to_string()
+}
+
 pub fn failure(user: Option<&User>, error: &Error) -> HttpResponse {
     let status = status_of(error);
     let (title, advice) = match error {
@@ -80,12 +98,7 @@ pub fn failure(user: Option<&User>, error: &Error) -> HttpResponse {
         }
         _ => ("This has changed", ""),
     };
-    let cause = if status.is_server_error() {
-        tracing::error!(%error, "a page failed");
-        "The cause is in the server's log.".to_owned()
-    } else {
-        error.to_string()
-    };
+    let cause = cause(error);
     let (label, href) =
         if user.is_some() { ("Go to the inbox", "/inbox") } else { ("Go to sign in", "/sign-in") };
     let content = html! {

@@ -23,6 +23,9 @@ pub const SESSION: &str = "countersign-session";
 /// Ties the sign-in forms to a browser that has no session yet.
 const VISITOR: &str = "countersign-visitor";
 
+/// Query parameters that ask for a receipt, which links and forms must not carry on.
+const SAID_ONCE: &[&str] = &["decided"];
+
 /// A request from anyone.
 pub struct Visit {
     pub platform: web::Data<Platform>,
@@ -123,8 +126,20 @@ impl Visit {
     }
 
     pub fn query(&self, name: &str) -> Option<String> {
-        let pairs = web::Query::<Vec<(String, String)>>::from_query(self.request.query_string()).ok()?;
-        pairs.0.into_iter().find_map(|(key, value)| (key == name).then_some(value))
+        self.pairs().into_iter().find_map(|(key, value)| (key == name).then_some(value))
+    }
+
+    /// This page's address with some parameters replaced, or with an empty value removed.
+    pub fn with_query(&self, changes: &[(&str, &str)]) -> String {
+        let pairs = self.pairs();
+        let kept = pairs.iter().map(|(name, value)| (name.as_str(), value.as_str())).filter(|(name, _)| {
+            !SAID_ONCE.contains(name) && changes.iter().all(|(changed, _)| changed != name)
+        });
+        respond::address(self.path(), kept.chain(changes.iter().copied()))
+    }
+
+    fn pairs(&self) -> Vec<(String, String)> {
+        serde_urlencoded::from_str(self.request.query_string()).unwrap_or_default()
     }
 
     fn cookie_name(&self, name: &str) -> String {
@@ -179,9 +194,13 @@ impl User {
 
     /// Links through a list whose position is in the query parameter `cursor`.
     pub fn pager(&self, cursor: &str, next: Option<&str>) -> Markup {
-        let path = self.visit.request.path();
-        let next = next.map(|next| format!("{path}?{cursor}={next}"));
-        kit::pager(self.visit.query(cursor).map(|_| path), next.as_deref())
+        let at = |position| self.visit.with_query(&[(cursor, position)]);
+        kit::pager(self.visit.query(cursor).map(|_| at("")).as_deref(), next.map(at).as_deref())
+    }
+
+    /// Posts to this page's address with its query, so that the reader keeps their place.
+    pub fn form_here(&self, fields: Markup) -> Markup {
+        self.form_to(&self.visit.with_query(&[]), fields)
     }
 
     /// Posts to this page's address.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_blocks::{Operation, Risk, Route};
 use countersign_engine::{Review, StepKey};
 use countersign_packages::{Autonomy, Origin};
-use countersign_types::{Digest, Timestamp};
+use countersign_types::{Digest, Schema, Timestamp};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,7 +16,7 @@ use super::{
     panel::{Panel, approvals_needed},
 };
 use crate::{
-    Actor, CaseView, Error, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
+    Actor, CaseView, Error, InboxFilter, ItemId, ModelWork, Page, PageRequest, PersonView, Platform, Result,
     cases::{Case, Serial},
     inbox::{Kind, Listed},
     policy::CaseFacts,
@@ -88,6 +88,13 @@ pub struct ApprovalView {
     /// Whether too few approvers would be left if the reader edited it, and so became a maker.
     pub edit_leaves_too_few: bool,
     pub reworks_left: usize,
+    /// How many more approvals it needs.
+    pub approvals_left: usize,
+    pub due_at: Timestamp,
+    /// Whether it is assigned to the reader.
+    pub claimed: bool,
+    /// Those to whom the reader can assign it.
+    pub takers: Vec<PersonView>,
 }
 
 #[derive(Debug, Clone)]
@@ -101,7 +108,11 @@ pub struct ApprovalRow {
     pub title: String,
     pub risk: Risk,
     pub digest: Digest,
+    pub route: Route,
     pub payload: Value,
+    pub payload_schema: Option<Schema>,
+    /// Above 1 if it was edited, or is back for another approval.
+    pub revision: u32,
     pub proposed_at: Timestamp,
     pub due_at: Timestamp,
     pub assignee: Option<String>,
@@ -165,7 +176,44 @@ impl Platform {
             edit_leaves_too_few: action.risk >= Risk::High
                 && after_edit.is_short_of(approvals_needed(action.risk)),
             reworks_left: case.state.reworks_left(&action.step),
+            approvals_left: approvals_needed(action.risk).saturating_sub(action.votes.len()),
+            due_at: action.waiting.due_at,
+            claimed: action.waiting.assignee == Some(actor.id()),
+            takers: match self.may_decide(actor, &case.state, id.serial) {
+                Ok(_) => panel().approvers().map(|person| person.view()).collect(),
+                Err(_) => Vec::new(),
+            },
         })
+    }
+
+    /// The payload and the route of the revision with this digest, to tell a reader what has changed since.
+    pub async fn proposal_seen(
+        &self,
+        actor: &Actor,
+        id: ItemId,
+        digest: &str,
+    ) -> Result<Option<(Value, Route)>> {
+        let case = self.read_case(actor, id.case).await?;
+        let present: Proposal = case.read(case.state.action(id.serial)?.digest)?;
+        let seen = digest.parse().ok().and_then(|digest| case.read::<Proposal>(digest).ok());
+        Ok(seen.filter(|seen| seen.action == present.action).map(|seen| (seen.payload, seen.route)))
+    }
+
+    /// The approval that follows this one in the list, or at the list's end its first.
+    pub async fn next_approval(
+        &self,
+        actor: &Actor,
+        filter: &InboxFilter,
+        after: ItemId,
+    ) -> Result<Option<ItemId>> {
+        let due_at = self.read_case(actor, after.case).await?.state.action(after.serial)?.waiting.due_at;
+        for cursor in [Some(format!("{}_{after}", due_at.micros())), None] {
+            let page = self.approvals(actor, filter, &PageRequest { limit: Some(10), cursor }).await?;
+            if let Some(next) = page.items.iter().find(|row| row.id != after) {
+                return Ok(Some(next.id));
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) fn view_action(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<ActionView> {
@@ -236,7 +284,7 @@ impl Platform {
         };
         let seated = matches!(panel.seat(actor.into(), Verdict::Approve), Ok(_) | Err(Error::SignInAgain));
         let listable = check_manner(Manner::ReviewedList, risk, &proposal).is_ok();
-        let Proposal { operation, payload, review, .. } = proposal;
+        let Proposal { operation, route, payload, revision, review, .. } = proposal;
         Ok(ApprovalRow {
             can_decide: seated && listed.assignee.is_none_or(|person| person == actor.id()),
             assignee: listed.assignee.map(|person| directory.name_of(person)),
@@ -251,6 +299,9 @@ impl Platform {
             operation: operation.to_string(),
             risk,
             digest: listed.digest,
+            route,
+            revision,
+            payload_schema: self.operation(&operation).map(|operation| operation.input.clone()),
             payload,
             proposed_at: listed.created_at,
             due_at: listed.due_at,

@@ -106,7 +106,23 @@ impl Platform {
 
     /// `bulky` content is what only some pages need: the traces.
     pub(crate) async fn load_contents(&self, owner: Id, bulky: bool) -> Result<Contents> {
-        let rows = self.store.fetch(&select_contents(owner, bulky)).await?;
+        self.fetch_contents(owner, &select_contents(owner, bulky)).await
+    }
+
+    /// At least the bulky contents that are wanted, and only those if they are few.
+    pub(crate) async fn load_some_bulky(
+        &self,
+        owner: Id,
+        wanted: impl Iterator<Item = &Digest>,
+    ) -> Result<Contents> {
+        let wanted: Vec<_> = wanted.map(Digest::to_string).collect();
+        let mut query = select_contents(owner, true);
+        query.and_where_option((wanted.len() <= 500).then(|| Expr::col("digest").is_in(wanted)));
+        self.fetch_contents(owner, &query).await
+    }
+
+    async fn fetch_contents(&self, owner: Id, query: &SelectStatement) -> Result<Contents> {
+        let rows = self.store.fetch(query).await?;
         let contents = self.watch(owner, rows.iter().map(restore).collect::<Result<Vec<_>>>()).await?;
         Ok(Contents::new(contents, Entropy::random()))
     }

@@ -1,6 +1,9 @@
 //! A case as its readers see it.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use countersign_blocks::{FileRef, Readiness};
 use countersign_engine::{StepKey, StepRun};
@@ -11,7 +14,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Case, CaseStatus, title_of};
-use crate::{ActionView, Actor, Platform, Result, StepStatus, TaskRow, queue::Errand};
+use crate::{
+    ActionView, Actor, Platform, Result, StepStatus, TaskRow,
+    queue::{Errand, Job},
+};
 
 #[derive(Debug, Clone)]
 pub struct CaseView {
@@ -100,14 +106,25 @@ impl Platform {
         self.view_model_work(actor, &self.read_case(actor, id).await?, |_| true).await
     }
 
+    /// As [`Self::model_work`], for some steps only: a loop can have thousands.
+    pub async fn model_work_of(
+        &self,
+        actor: &Actor,
+        id: Id,
+        steps: &HashSet<&StepKey>,
+    ) -> Result<Vec<ModelWork>> {
+        self.view_model_work(actor, &self.read_case(actor, id).await?, |step| steps.contains(step)).await
+    }
+
     pub(crate) fn view_case(&self, actor: &Actor, case: &Case) -> Result<CaseView> {
         let state = &case.state;
         let can_work = self.policy.may_work(actor, state.facts()).is_ok();
         let outline = outline(actor, case);
         let title = state.title.map(|title| case.read(title)).transpose()?.unwrap_or(outline.title.clone());
+        let jobs: HashMap<_, _> = state.jobs.values().rev().map(|job| (&job.step, job)).collect();
         let steps = countersign_engine::outline(case.workflow(), &state.run)
             .into_iter()
-            .map(|key| self.view_step(case, key, can_work));
+            .map(|key| self.view_step(case, jobs.get(&key).copied(), key, can_work));
         let messages = state.messages.iter().map(|message| {
             Ok(MessageView {
                 at: message.at,
@@ -134,10 +151,9 @@ impl Platform {
         })
     }
 
-    fn view_step(&self, case: &Case, key: StepKey, can_work: bool) -> Result<StepView> {
+    fn view_step(&self, case: &Case, job: Option<&Job>, key: StepKey, can_work: bool) -> Result<StepView> {
         let step = case.step(&key)?;
         let run = case.state.run.get(&key);
-        let job = case.state.jobs.values().find(|job| job.step == key);
         let asks_model = job.is_some_and(|job| matches!(job.errand, Errand::Model { .. }));
         let preparing =
             match self.model_named("default").filter(|_| asks_model).map(|model| model.readiness()) {
@@ -166,22 +182,26 @@ impl Platform {
         case: &Case,
         wanted: impl Fn(&StepKey) -> bool,
     ) -> Result<Vec<ModelWork>> {
-        let bulky = self.load_contents(case.state.id, true).await?;
+        let mut traces = HashMap::<_, Vec<_>>::new();
+        for (key, trace) in case.state.traces.iter().filter(|(key, _)| wanted(key)) {
+            traces.entry(key).or_default().push(*trace);
+        }
+        let bulky = self.load_some_bulky(case.state.id, traces.values().flatten()).await?;
+        let answers: HashMap<_, _> = case
+            .state
+            .tasks
+            .values()
+            .filter_map(|task| Some((&task.step, (task.waiting.since, task.answered_by()?))))
+            .collect();
         let mut work = Vec::new();
-        for (key, run) in case.state.run.steps() {
+        for (key, run) in case.state.run.steps().filter(|(key, _)| wanted(key)) {
             let step = case.step(key)?;
-            let (StepKind::Model(skill), Ok(inputs), true) = (&step.kind, case.given(key), wanted(key))
-            else {
+            let (StepKind::Model(skill), Ok(inputs)) = (&step.kind, case.given(key)) else {
                 continue;
             };
             let output = output_of(case, Some(run))?;
             let untrusted = skill.inputs.iter().filter(|(_, input)| !input.trusted);
-            let traces = case.state.traces.iter().filter(|(of, _)| of == key);
-            let mut tasks = case
-                .state
-                .tasks
-                .values()
-                .filter(|task| task.step == *key && task.waiting.since >= run.started_at);
+            let answer = answers.get(key).filter(|(since, _)| *since >= run.started_at);
             work.push(ModelWork {
                 step: key.clone(),
                 title: step.title.clone(),
@@ -193,11 +213,12 @@ impl Platform {
                     .iter()
                     .flat_map(|output| countersign_harness::evidence(skill, inputs, output))
                     .collect(),
-                by_hand: tasks
-                    .find_map(|task| task.answered_by())
-                    .map(|person| actor.directory().name_of(person)),
+                by_hand: answer.map(|&(_, person)| actor.directory().name_of(person)),
                 traces: traces
-                    .map(|(_, trace)| Ok(Trace::deserialize(&**bulky.get(*trace)?)?))
+                    .get(key)
+                    .into_iter()
+                    .flatten()
+                    .map(|trace| Ok(Trace::deserialize(&**bulky.get(*trace)?)?))
                     .collect::<Result<_>>()?,
                 output,
             });

@@ -132,7 +132,7 @@ impl Platform {
     }
 }
 
-const BY_CHOICE: &str = "Someone chose to do this step by hand.";
+pub(super) const BY_CHOICE: &str = "Someone chose to do this step by hand.";
 
 impl Draft<'_> {
     fn open_task_of(&self, serial: Serial, person: Id) -> Result<Task> {

@@ -1,8 +1,10 @@
 //! Work that waits for a person: a form, or anything that the platform could not finish alone.
 
+mod alike;
 mod complete;
 mod view;
 
+pub use alike::MOST_RETRIED_AT_ONCE;
 pub use complete::Resolution;
 use countersign_engine::StepKey;
 use countersign_types::{Digest, Id, Timestamp};

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_engine::StepKey;
 use countersign_types::{Schema, Timestamp};
@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use super::{Resolution, Task, TaskKind};
 use crate::{
-    ActionView, Actor, CaseView, InboxFilter, ItemId, ModelWork, Page, PageRequest, Platform, Result,
+    ActionView, Actor, CaseView, InboxFilter, ItemId, ModelWork, Page, PageRequest, PersonView, Platform,
+    Result,
     authority::Directory,
     cases::{Case, Serial},
     inbox::{Kind, Listed},
+    policy::Principal,
 };
 
 #[derive(Debug, Clone)]
@@ -42,6 +44,12 @@ pub struct TaskView {
     /// For a model step: its sources, and traces with the scan's passages and the failed checks.
     pub model_work: Option<ModelWork>,
     pub action: Option<ActionView>,
+    /// Whether it is assigned to the reader.
+    pub claimed: bool,
+    /// Those to whom it can be assigned.
+    pub takers: Vec<PersonView>,
+    /// How many tasks [`Platform::retry_alike`] would retry, this one included.
+    pub alike: usize,
 }
 
 impl Task {
@@ -102,10 +110,26 @@ impl Platform {
         let case = self.read_case(actor, id.case).await?;
         let task = case.state.task(id.serial)?;
         let view = self.view_case(actor, &case)?;
+        let directory = actor.directory();
+        let row = task.row(directory, &case, id.serial, &view.title)?;
+        let can_complete = task.is_open() && view.can_work;
+        let oversight = directory.characters.get(&case.state.slug).map(|today| &today.oversight);
+        let groups =
+            oversight.filter(|_| can_complete).into_iter().flat_map(|today| [&today.staff, &today.approvers]);
+        let takers: BTreeMap<_, _> = groups
+            .flat_map(|group| directory.members(group))
+            .filter(|person| {
+                self.policy.could_work(Principal::on_the_web(directory, person), case.state.facts())
+            })
+            .map(|person| (person.id, person.view()))
+            .collect();
         Ok(TaskView {
-            task: task.row(actor.directory(), &case, id.serial, &view.title)?,
+            alike: if can_complete { self.tasks_alike(actor, &row, None).await?.len() } else { 0 },
+            claimed: task.waiting.assignee == Some(actor.id()),
+            takers: takers.into_values().collect(),
+            task: row,
             open: task.is_open(),
-            can_complete: task.is_open() && view.can_work,
+            can_complete,
             form: task.form(&case)?,
             resolutions: task.resolutions(&case.state).to_vec(),
             shown: (task.kind == TaskKind::Form).then(|| case.given(&task.step).cloned()).transpose()?,

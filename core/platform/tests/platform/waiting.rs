@@ -97,3 +97,40 @@ async fn a_deadline_orders_the_inbox_and_is_announced_once() {
     }
     assert_eq!([rig.notices("sam").await, rig.notices("ann").await], [[Overdue], [Overdue]]);
 }
+
+#[tokio::test]
+async fn tasks_with_one_cause_are_retried_together_but_not_those_that_others_hold() {
+    let rig = Rig::new(MAIL).await;
+    let mut cases = Vec::new();
+    for _ in 0..3 {
+        let case = rig.open("sam", json!({})).await;
+        rig.bank.books().script.push_back(Turn::Refuses);
+        rig.approve("ann", case).await.unwrap();
+        cases.push(rig.task(case).await.id);
+    }
+    let (platform, sam) = (rig.platform(), rig.web("sam").await);
+    platform.claim(&rig.web("sue").await, cases[2]).await.unwrap();
+    assert_eq!(platform.task(&sam, cases[0]).await.unwrap().alike, 2);
+    refused(platform.retry_alike(&rig.web("ada").await, cases[0]).await, 404, "no such");
+
+    assert_eq!(platform.retry_alike(&sam, cases[0]).await.unwrap(), 2);
+    refused(platform.retry_alike(&sam, cases[0]).await, 409, "already");
+    rig.idle().await;
+    assert_eq!(rig.effects().len(), 2);
+    assert!(platform.task(&sam, cases[2]).await.unwrap().open);
+}
+
+#[tokio::test]
+async fn the_next_approval_follows_the_list_and_then_starts_again() {
+    let rig = Rig::new(MAIL).await;
+    let mut items = Vec::new();
+    for _ in 0..3 {
+        items.push(rig.action(rig.open("sam", json!({})).await).await.id);
+        rig.clock().advance(HOUR);
+    }
+    let (ann, mine) = (rig.web("ann").await, InboxFilter { mine: true, character: None });
+    rig.approve("ann", items[1].case).await.unwrap();
+    for (after, next) in [(0, 2), (1, 2), (2, 0)] {
+        assert_eq!(rig.platform().next_approval(&ann, &mine, items[after]).await.unwrap(), Some(items[next]));
+    }
+}

@@ -65,7 +65,7 @@ impl Draft {
         if let Self::Parts(parts) = self { parts } else { &[] }
     }
 
-    fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         self.text().trim().is_empty() && self.parts().iter().all(Self::is_blank)
     }
 

@@ -1,6 +1,7 @@
 //! Forms made from a JSON Schema, and the way back from posted fields to a value.
 
 mod draft;
+mod editing;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -46,13 +47,15 @@ pub struct Form<'s> {
     draft: Draft,
     /// The list that is to get another item.
     growing: Option<String>,
+    /// The value that is being edited.
+    original: Option<&'s Value>,
 }
 
 impl<'s> Form<'s> {
     /// Filled in from `value`, or else with the schema's defaults.
     pub fn new(schema: &'s Schema, value: Option<&Value>) -> Self {
         let shape = Shape::of(schema.json());
-        Self { schema, draft: Draft::from_value(&shape, value), shape, growing: None }
+        Self { schema, draft: Draft::from_value(&shape, value), shape, growing: None, original: None }
     }
 
     pub fn posted(schema: &'s Schema, posted: &Posted) -> Self {
@@ -62,6 +65,7 @@ impl<'s> Form<'s> {
             draft: Draft::from_posted(&shape, ROOT, posted),
             shape,
             growing: posted.0.get(ADD).cloned(),
+            original: None,
         }
     }
 
@@ -77,6 +81,7 @@ impl<'s> Form<'s> {
             let error = errors.pop().unwrap_or_else(|| FieldError::new("", "is required"));
             return Err(self.problems(&FieldErrors(vec![error])));
         };
+        let value = self.keep_untouched(value);
         if let Err(FieldErrors(mut more)) = self.schema.check(&value) {
             // What could not be read was left out, and is not also missing.
             more.retain(|error| errors.iter().all(|unread| unread.field != error.field));

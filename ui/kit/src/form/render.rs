@@ -35,7 +35,9 @@ impl Renderer<'_> {
         match &shape.kind {
             Kind::Fixed(_) => html! {},
             Kind::Text { format: Some(kind @ ("email" | "date")), .. } => field.input(kind, "off", typed),
-            Kind::Text { long, .. } if *long || typed.contains('\n') => field.textarea(6, typed),
+            Kind::Text { long, .. } if *long || typed.contains(['\n', '\r']) => {
+                field.textarea(typed.lines().count().saturating_add(2).clamp(6, 20) as u8, typed)
+            }
             Kind::Text { .. } => field.input("text", "off", typed),
             Kind::Integer | Kind::Number => field.number(typed),
             Kind::Choice(choices) => {

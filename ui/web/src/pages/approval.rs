@@ -1,24 +1,30 @@
 //! The decision page: the real effect, beside its evidence.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Field, IdentityBar, Problem, Summary, Tone, Weight};
-use countersign_platform::{
-    ActionState, ApprovalView, Decision, Error, ItemId, Origin, PageRequest, Result, Verdict,
-};
+use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Summary, Tone, Weight};
+use countersign_platform::{ActionState, ApprovalView, Decision, Error, ItemId, Manner, Result, Verdict};
 use maud::{Markup, html};
 
-use super::{case, inbox::MINE};
+use super::{case, inbox};
 use crate::{
-    parts::{action, evidence, trace, words},
+    parts::{
+        action, claim, evidence,
+        provenance::{self, ModelWords},
+        trace, words,
+    },
     respond::{self, redirect},
     submission::Submission,
     visit::User,
 };
 
-/// A decision that was not recorded.
+const MOST_APPROVERS_NAMED: usize = 8;
+/// An action after a long loop can rest on thousands.
+const MOST_MODEL_STEPS_SHOWN: usize = 20;
+
+/// A form that was not accepted.
 #[derive(Default)]
-struct Refused<'a> {
-    reason: &'a str,
+struct Refused {
+    fields: Posted,
     problems: Vec<Problem>,
     stale: Option<String>,
 }
@@ -27,47 +33,69 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     render(user, StatusCode::OK, Refused::default()).await
 }
 
+pub async fn skip(user: &User) -> Result<HttpResponse> {
+    let next = user.platform.next_approval(&user.actor, &inbox::mine(user), user.id("approval")?).await?;
+    Ok(redirect(&address(user, next, &[])))
+}
+
 pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
-    let (id, reason) = (user.id("approval")?, fields.get("reason"));
-    let refuse = async |message: String| {
-        let refused = Refused { reason, problems: vec![Problem::at("reason", message)], stale: None };
-        render(user, StatusCode::UNPROCESSABLE_ENTITY, refused).await
+    let id = user.id("approval")?;
+    let outcome = match claim::submitted(user, id, &fields).await {
+        Some(outcome) => outcome.map(|()| address(user, Some(id), &[])),
+        None => record(user, id, &fields).await,
     };
-    let verdict = match fields.get("decision") {
-        "approve" => Verdict::Approve,
-        "reject" if reason.trim().is_empty() => {
-            return refuse("Give a reason for rejecting this".to_owned()).await;
-        }
-        "reject" => Verdict::Reject,
-        _ => return Err(Error::invalid("decision", "must be approve or reject")),
+    let error = match outcome {
+        Ok(next) => return Ok(redirect(&next)),
+        Err(error) => error,
     };
-    let decision = Decision {
-        verdict,
-        digest: fields.get("digest").to_owned(),
-        comment: Some(reason.to_owned()),
-        manner: Default::default(),
+    let status = respond::status_of(&error);
+    let (problems, stale) = match error {
+        Error::Invalid(errors) if errors.0.iter().all(|error| error.field == "comment") => {
+            let (name, noun) = comment_field(fields.get("decision"));
+            (
+                errors.0.iter().map(|error| Problem::at(name, format!("{noun} {}", error.message))).collect(),
+                None,
+            )
+        }
+        Error::Stale(_) | Error::SignInAgain | Error::Forbidden(_) => (Vec::new(), Some(error.to_string())),
+        error => return Err(error),
     };
-    match user.platform.decide(&user.actor, id, &decision).await {
-        Ok(_) => Ok(redirect(&format!("{}?decided={id}", next_item(user).await))),
-        Err(Error::Stale(why)) => {
-            render(user, StatusCode::CONFLICT, Refused { reason, stale: Some(why), ..Refused::default() })
-                .await
-        }
-        Err(Error::Invalid(errors)) => {
-            refuse(errors.0.iter().map(|error| format!("The reason {}", error.message)).collect()).await
-        }
-        Err(error) => Err(error),
+    render(user, status, Refused { fields, problems, stale }).await
+}
+
+/// The control that holds a decision's comment, and what an error calls it.
+fn comment_field(decision: &str) -> (&'static str, &'static str) {
+    match decision {
+        "reject" => ("reason", "The reason"),
+        "request_changes" => ("changes", "Your request"),
+        _ => ("comment", "Your comment"),
     }
 }
 
-/// The decision is already recorded, so a failure here must not look like its own.
-async fn next_item(user: &User) -> String {
-    let waiting =
-        user.platform.approvals(&user.actor, &MINE, &PageRequest { limit: Some(10), cursor: None }).await;
-    waiting
-        .ok()
-        .and_then(|waiting| Some(format!("/approvals/{}", waiting.items.first()?.id)))
-        .unwrap_or("/inbox".to_owned())
+/// Returns where to go next.
+async fn record(user: &User, id: ItemId, fields: &Posted) -> Result<String> {
+    let comment = fields.get(comment_field(fields.get("decision")).0);
+    let verdict = match fields.get("decision") {
+        "approve" => Verdict::Approve,
+        "reject" if comment.trim().is_empty() => {
+            return Err(Error::invalid("comment", "for rejecting is required"));
+        }
+        "reject" => Verdict::Reject,
+        "request_changes" => Verdict::RequestChanges,
+        _ => return Err(Error::invalid("decision", "must be approve, reject or request_changes")),
+    };
+    let (digest, comment) = (fields.get("digest").to_owned(), Some(comment.to_owned()));
+    user.platform
+        .decide(&user.actor, id, &Decision { verdict, digest, comment, manner: Manner::Alone })
+        .await?;
+    // The decision is recorded, so a failure here must not look like its own.
+    let next = user.platform.next_approval(&user.actor, &inbox::mine(user), id).await.unwrap_or_default();
+    Ok(address(user, next, &[("decided", &id.to_string())]))
+}
+
+/// Of an approval, or else of the inbox.
+pub fn address(user: &User, id: Option<ItemId>, query: &[(&str, &str)]) -> String {
+    inbox::within_filter(user, &id.map_or("/inbox".to_owned(), |id| format!("/approvals/{id}")), query)
 }
 
 /// Confirms the decision that led here, from what is stored and not from the address.
@@ -76,124 +104,182 @@ pub async fn receipt(user: &User) -> Option<Markup> {
     let decided = user.platform.case(&user.actor, id.case).await.ok()?;
     let action = decided.actions.iter().find(|action| action.id == id)?;
     let (tone, verdict) = match action.votes.last()?.verdict {
+        Verdict::Approve if action.state == ActionState::Pending => {
+            (Tone::Progress, "Approved, and waiting for a second person")
+        }
         Verdict::Approve => (Tone::Good, "Approved"),
         Verdict::Reject => (Tone::Neutral, "Rejected"),
         Verdict::RequestChanges => (Tone::Neutral, "Changes requested"),
     };
-    Some(kit::banner(tone, &format!("{verdict}: {}", action.title), html! { p { (case::link(&decided)) } }))
+    Some(kit::receipt(tone, &format!("{verdict}: {}", action.title), case::link(&decided)))
 }
 
-async fn render(user: &User, status: StatusCode, refused: Refused<'_>) -> Result<HttpResponse> {
+/// Tells someone who acted on the revision with digest `seen` how the present one differs.
+pub async fn changes_since(user: &User, view: &ApprovalView, seen: &str) -> Result<Markup> {
+    let action = &view.action;
+    let Some((payload, route)) = user.platform.proposal_seen(&user.actor, action.id, seen).await? else {
+        return Ok(html! {});
+    };
+    Ok(html! {
+        @if payload != action.payload {
+            (kit::card("What changed since you saw it", editors(user, view).await?, kit::diff(&payload, &action.payload, action::schema(view))))
+        }
+        @if route != action.route {
+            @let routes = Summary::default().row("Was", action::carrier(&route)).row("Now", action::carrier(&action.route));
+            (kit::card("Who carries it out has changed", None, html! { (routes) }))
+        }
+    })
+}
+
+async fn editors(user: &User, view: &ApprovalView) -> Result<Option<Markup>> {
+    let id = view.action.id;
+    let mut edits = user.platform.case_history(&user.actor, id.case).await?;
+    edits.retain(|entry| {
+        entry.kind == "action.edited" && entry.facts.get("action").is_some_and(|serial| serial == id.serial)
+    });
+    edits.dedup_by(|next, earlier| next.by == earlier.by);
+    let names: Vec<_> = edits.iter().map(|edit| edit.by.as_str()).collect();
+    Ok((!names.is_empty()).then(|| html! { span.muted { "Edited by " (kit::text(&names.join(", then "))) } }))
+}
+
+async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<HttpResponse> {
     let view = user.platform.approval(&user.actor, user.id("approval")?).await?;
-    let ApprovalView { action, case, model_work, .. } = &view;
-    let facts = vec![
-        words::tag(words::action(action.state)),
-        words::tag(words::risk(action.risk)),
-        case::link(case),
-        kit::text(&case.character_name),
-        html! { "Proposed " (kit::time(action.proposed_at)) },
+    let ApprovalView { action, case, .. } = &view;
+    let (pending, assignee) = (action.state == ActionState::Pending, action.assignee.as_deref());
+    let facts = [
+        Some(words::tag(words::action(action.state))),
+        Some(words::tag(words::risk(action.risk))),
+        Some(case::link(case)),
+        Some(kit::text(&case.character_name)),
+        pending.then(|| words::deadline(view.due_at, user.platform.now())),
+        pending.then(|| claim::owner(assignee, view.claimed)),
     ];
+    let skip = inbox::within_filter(user, &format!("/approvals/{}/next", action.id), &[]);
+    let actions = html! {
+        @if let Some(claim) = claim::button(user, assignee, view.claimed, &view.takers).filter(|_| pending) { (claim) }
+        @if !view.takers.is_empty() || view.cannot_decide.is_none() {
+            (kit::shortcut('j', "Go to the next approval", kit::link_button(Weight::Plain, if pending { "Skip" } else { "Next" }, &skip)))
+        }
+    };
     let receipt = receipt(user).await;
     // The item just decided often has the same title as this one.
     let heading = format!("{}{}", if receipt.is_some() { "Next: " } else { "" }, action.title);
-    let grounds = html! {
-        @for work in model_work {
-            @if let Some(answer) = evidence::answer(case, work) {
-                (kit::card(&work.title, Some(evidence::author(work)), html! { (answer) (trace::traces(work)) }))
-            }
+    let proposal = html! {
+        @if let Some(first) = action.unedited.as_ref().filter(|first| **first != action.payload) {
+            (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view))))
         }
-        (evidence::request(case, model_work))
+        (effect(&view))
+        @if pending { (approvers(user, &view)) }
     };
     let content = html! {
         (receipt.unwrap_or_default())
-        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &heading, facts, actions: None })
+        (IdentityBar { parent: Some(("Inbox", &address(user, None, &[]))), title: &heading, facts: facts.into_iter().flatten().collect(), actions: Some(actions) })
         (kit::error_summary(&refused.problems))
-        @if let Some(why) = &refused.stale { (kit::banner(Tone::Attention, why, html! { p { "What you just sent changed nothing." } })) }
+        @if let Some(why) = &refused.stale {
+            @let typed = refused.fields.get(comment_field(refused.fields.get("decision")).0);
+            (kit::banner(Tone::Attention, why, html! {
+                p { "What you just sent changed nothing." }
+                @if view.cannot_decide.is_some() && !typed.is_empty() { blockquote { (kit::prose(typed)) } }
+            }))
+            (changes_since(user, &view, refused.fields.get("digest")).await?)
+        }
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
-        @if action.state != ActionState::Pending { (outcome(&view)) }
-        (kit::columns(effect(&view), grounds))
-        @if action.state == ActionState::Pending { (decision(user, &view, &refused)) }
+        @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
+        (kit::columns(proposal, grounds(&view)))
+        @if pending { (decision(user, &view, &refused)) }
     };
     Ok(respond::page(status, user.frame(&action.title, content)))
 }
 
+pub fn grounds(ApprovalView { case, model_work, .. }: &ApprovalView) -> Markup {
+    html! {
+        @for work in model_work.iter().take(MOST_MODEL_STEPS_SHOWN) {
+            @if let Some(answer) = evidence::answer(case, work) {
+                (kit::card(&work.title, Some(evidence::author(work)), html! { (answer) (trace::traces(work)) }))
+            }
+        }
+        @if model_work.len() > MOST_MODEL_STEPS_SHOWN {
+            p { "It also rests on " (kit::count(model_work.len() - MOST_MODEL_STEPS_SHOWN, "other model step")) ", in " (case::link(case)) "." }
+        }
+        (evidence::request(case, model_work))
+    }
+}
+
 fn effect(view: &ApprovalView) -> Markup {
-    let operation = view.operation.as_ref();
-    let schema = operation.map(|operation| operation.input.json());
-    let origins = view.origins.iter().fold(Summary::default(), |summary, (field, origins)| {
-        let sources: Vec<_> = origins.iter().filter_map(|origin| source(view, origin)).collect();
-        let row = html! {
-            @if sources.is_empty() { "The character's own text and settings" } @else { "Uses " (sources.join(", ")) }
-        };
-        summary.row(&kit::field_title(field, schema), row)
-    });
+    let (action, model) = (&view.action, ModelWords::of(view));
+    let changes = view.operation.as_ref().and_then(|operation| operation.changes.as_deref());
     let content = html! {
-        (action::effect(&view.action, schema))
-        (action::route(&view.action).row_if("Effect", operation.and_then(|operation| operation.changes.as_deref())))
-        @if !view.origins.is_empty() { (kit::disclosure("origins", "Where each value comes from", false, html! { (origins) })) }
+        div.model-words { (action::effect(&action.payload, action::schema(view), &|text| model.within(text))) }
+        (action::route(&action.route).row_if("Effect", changes))
+        h3 { "Where each value comes from" }
+        (provenance::fields(view))
     };
+    let legend = model
+        .are_shown()
+        .then(|| html! { span.muted.model-words { mark { "Marked words" } " are the model's" } });
     kit::card(
-        if view.action.state == ActionState::Pending { "What will happen" } else { "What was proposed" },
-        None,
+        if action.state == ActionState::Pending { "What will happen" } else { "What was proposed" },
+        legend,
         content,
     )
 }
 
-fn source(view: &ApprovalView, origin: &Origin) -> Option<String> {
-    let title = |key: &str| {
-        let step = view.case.steps.iter().find(|step| step.key.as_str() == key);
-        step.map_or(key, |step| &step.title).to_owned()
-    };
-    let by_hand =
-        |key: &str| view.model_work.iter().any(|work| work.step.as_str() == key && work.by_hand.is_some());
-    Some(match origin {
-        Origin::Fixed => return None,
-        Origin::Input => "the request".to_owned(),
-        Origin::Model(step) if !by_hand(step) => format!("the model's answer in “{}”", title(step)),
-        Origin::Model(step) | Origin::Task(step) => format!("a person's answer in “{}”", title(step)),
-        Origin::Tool(step) | Origin::Action(step) => format!("the result of “{}”", title(step)),
-    })
-}
-
-/// The fields that decide where the effect lands and that no setting or template fixed.
-fn steering(view: &ApprovalView) -> Markup {
-    let Some(operation) = &view.operation else { return html! {} };
-    html! {
-        @for field in &operation.steering {
-            @let sources: Vec<_> = view.origins.get(field).into_iter().flatten().filter_map(|origin| source(view, origin)).collect();
-            @if let Some(value) = view.action.payload.get(field).filter(|_| !sources.is_empty()) {
-                p {
-                    (kit::tag(Tone::Attention, "Check this")) " " (kit::field_title(field, Some(operation.input.json()))) ": "
-                    strong { @match value.as_str() { Some(words) => (kit::text(words)), None => "this value" } } " comes from " (sources.join(", ")) "."
-                }
-            }
-        }
-    }
-}
-
-fn outcome(ApprovalView { action, .. }: &ApprovalView) -> Markup {
-    let (tone, state) = words::action(action.state);
-    kit::banner(tone, state, action::votes(action))
-}
-
-fn decision(user: &User, view: &ApprovalView, refused: &Refused<'_>) -> Markup {
+fn approvers(user: &User, view: &ApprovalView) -> Markup {
     let action = &view.action;
-    let needs = html! { p { (kit::message(&view.needs)) } };
+    let names: Vec<_> = view.approvers.iter().take(MOST_APPROVERS_NAMED).map(String::as_str).collect();
+    let who = html! {
+        @if names.is_empty() { "Nobody at present. An admin must add an approver." } @else { (kit::text(&names.join(", "))) }
+        @if view.approvers.len() > names.len() { " and others" }
+    };
+    let facts = Summary::default()
+        .row_if("So far", (!action.votes.is_empty()).then(|| action::votes(action)))
+        .row("Still needed", kit::count(view.approvals_left, "approval"))
+        .row("Who can approve", who)
+        .row("Proposed", kit::time(action.proposed_at))
+        .row_if("Expires", action.expires_at.map(kit::time));
+    kit::card("Who must approve", None, html! { (facts) (claim::reassign(user, &view.takers)) })
+}
+
+fn decision(user: &User, view: &ApprovalView, Refused { fields, problems, .. }: &Refused) -> Markup {
+    let action = &view.action;
+    let needs = html! {
+        p { (kit::message(&view.needs)) @for reason in &action.why { " " strong { (kit::message(reason)) } } }
+    };
     if let Some(why) = &view.cannot_decide {
         return kit::banner(Tone::Neutral, why, needs);
     }
-    let bound = |decision| html! { (kit::hidden("decision", decision)) (kit::hidden("digest", &action.digest.to_string())) };
-    let reject = user.form(html! {
-        (bound("reject"))
-        (Field::new("reason", "Reason for rejecting", &refused.problems).textarea(3, refused.reason))
-        div { (kit::button(Weight::Danger, "Reject, and do not carry it out")) }
-    });
-    let controls = html! {
-        @match &view.cannot_approve {
-            Some(why) => p { (why) @if view.needs_sign_in { " " a href="/sign-out" { "Sign out" } } },
-            None => (user.form(html! { (bound("approve")) (kit::button(Weight::Primary, "Approve and carry it out")) })),
-        }
-        (kit::disclosure("reject", "Reject instead", !refused.problems.is_empty() || !refused.reason.is_empty(), reject))
+    let form = |decision, controls: Markup| {
+        user.form_here(html! { (kit::hidden("decision", decision)) (kit::hidden("digest", &action.digest.to_string())) (controls) })
     };
-    kit::action_bar("Your decision", html! { (steering(view)) (needs) }, controls)
+    let with_comment = |decision, key, label: &str, question, button: Markup| {
+        let name = comment_field(decision).0;
+        let controls =
+            html! { (Field::new(name, question, problems).textarea(3, fields.get(name))) div { (button) } };
+        kit::shortcut(
+            key,
+            label,
+            kit::disclosure(decision, label, fields.get("decision") == decision, form(decision, controls)),
+        )
+    };
+    let approve =
+        if view.approvals_left > 1 { "Approve, as the first of two" } else { "Approve and carry it out" };
+    let controls = html! {
+        @if view.needs_sign_in {
+            @let again = format!("/sign-in?next=/approvals/{}", action.id);
+            (kit::shortcut('a', "Sign in again", kit::link_button(Weight::Primary, "Sign in again to approve", &again)))
+        } @else if view.cannot_approve.is_none() {
+            (kit::shortcut('a', "Go to the Approve button; Enter presses it", form("approve", kit::button(Weight::Primary, approve))))
+        }
+        (kit::shortcut('e', "Edit", kit::link_button(Weight::Plain, "Edit", &inbox::within_filter(user, &format!("/approvals/{}/edit", action.id), &[]))))
+        @if view.reworks_left > 0 {
+            (with_comment("request_changes", 'c', "Request changes", "What should change", kit::button(Weight::Plain, "Send it back to be redone")))
+        }
+        (with_comment("reject", 'r', "Reject instead", "Reason for rejecting", kit::button(Weight::Danger, "Reject, and do not carry it out")))
+    };
+    let about = html! {
+        (provenance::steering(view))
+        (needs)
+        @if let Some(why) = &view.cannot_approve { p { strong { (why) } } }
+    };
+    kit::action_bar("Your decision", about, controls)
 }

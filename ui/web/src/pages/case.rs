@@ -1,57 +1,71 @@
-//! One case: its request, its steps and its part of the ledger.
+//! One case: its steps, its request and conversation, and its part of the ledger.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Event, IdentityBar, Page, Step, Tone, Weight};
+use countersign_kit::{self as kit, Event, Field, IdentityBar, Page, Posted, Problem, Tone, Weight};
 use countersign_platform::{
-    ActionState, ActionView, CaseStatus, CaseView, Error, ModelWork, Result, StepStatus, StepView, TaskKind,
+    ActionState, CaseStatus, CaseView, EntryView, Error, Result, StepKey, StepStatus,
 };
+use countersign_types::Id;
 use maud::{Markup, html};
 
 use crate::{
-    parts::{action, entry, evidence, trace, words},
+    parts::{
+        entry, evidence, words,
+        workflow::{self, Level},
+    },
     respond::{self, redirect},
     submission::Submission,
     visit::User,
 };
 
-pub async fn page(user: &User) -> Result<HttpResponse> {
-    let (platform, actor) = (&user.platform, &user.actor);
-    let case = platform.case(actor, user.id("case")?).await?;
-    let work = if case.readable { platform.model_work(actor, case.id).await? } else { Vec::new() };
-    let entries = platform.case_history(actor, case.id).await?;
+const ENTRIES_PER_PAGE: usize = 40;
 
-    let events = entries.iter().rev().map(|recorded| Event {
-        what: entry::describe(recorded, &case.steps),
-        who: recorded.by.clone(),
-        at: recorded.at,
-        detail: Some(entry::number(recorded)),
-    });
-    let history =
-        kit::card("Ledger entries", Some(html! { span.muted { "Newest first" } }), kit::timeline(events));
-    let content = html! {
-        (identity(&case))
-        @if case.readable {
-            @let steps = kit::steps(case.steps.iter().map(|step| self::step(user, &case, step, &work)));
-            (kit::columns(kit::card("Steps", None, steps), html! { (evidence::request(&case, &work)) (history) }))
-        } @else {
-            (kit::banner(Tone::Neutral, "You can see this case's record, but not its content", html! {}))
-            (history)
-        }
-    };
-    let live = case.status == CaseStatus::Running
-        || case.steps.iter().any(|step| step.can_do_by_hand)
-        || entries.iter().any(|recorded| recorded.number.is_none());
-    Ok(respond::page(StatusCode::OK, Page { live, ..user.frame(&case.title, content) }))
+/// A form that was not accepted.
+#[derive(Default)]
+struct Refused {
+    fields: Posted,
+    problems: Vec<Problem>,
 }
 
-pub async fn do_by_hand(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
-    let (case, Ok(step)) = (user.id("case")?, fields.get("step").parse());
-    match user.platform.do_by_hand(&user.actor, case, &step).await {
-        Ok(task) => Ok(redirect(&format!("/tasks/{task}"))),
-        // The model answered first, or someone else took the step. The case shows which.
-        Err(Error::Stale(_)) => Ok(redirect(&format!("/cases/{case}"))),
-        Err(error) => Err(error),
+pub async fn page(user: &User) -> Result<HttpResponse> {
+    render(user, StatusCode::OK, &Refused::default()).await
+}
+
+pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
+    let (platform, actor, case) = (&user.platform, &user.actor, user.id("case")?);
+    let step = StepKey::from(fields.get("step").to_owned());
+    let outcome = match fields.get("do") {
+        "reply" => reply(user, case, &fields).await,
+        "cancel" => platform.cancel(actor, case, fields.get("reason")).await,
+        "reopen" => platform.reopen(actor, case, Some(&step).filter(|step| !step.as_str().is_empty())).await,
+        _ => match platform.do_by_hand(actor, case, &step).await {
+            Ok(task) => return Ok(redirect(&format!("/tasks/{task}"))),
+            // The model answered first, or someone else took the step. The case shows which.
+            Err(Error::Stale(_)) => Ok(()),
+            Err(error) => Err(error),
+        },
+    };
+    let Err(error) = outcome else { return Ok(redirect(&user.visit.with_query(&[]))) };
+    let problems = match &error {
+        Error::Invalid(errors) => errors
+            .0
+            .iter()
+            .map(|error| Problem::at(&error.field, format!("The {} {}", error.field, error.message)))
+            .collect(),
+        Error::Stale(why) | Error::TooLarge(why) => vec![Problem::general(why)],
+        _ => return Err(error),
+    };
+    render(user, respond::status_of(&error), &Refused { fields, problems }).await
+}
+
+/// A form that is sent twice adds its message once.
+async fn reply(user: &User, case: Id, fields: &Posted) -> Result<()> {
+    let (text, seen) = (fields.get("text"), fields.get("seen").parse().unwrap_or(usize::MAX));
+    let messages = user.platform.case(&user.actor, case).await?.messages;
+    if messages.iter().skip(seen).any(|message| message.text == text) {
+        return Ok(());
     }
+    user.platform.add_message(&user.actor, case, text).await
 }
 
 pub async fn file(user: &User) -> Result<HttpResponse> {
@@ -64,7 +78,49 @@ pub fn link(case: &CaseView) -> Markup {
     html! { a href={ "/cases/" (case.id) } { (kit::text(&case.title)) } }
 }
 
-fn identity(case: &CaseView) -> Markup {
+fn is_closed(case: &CaseView) -> bool {
+    matches!(case.status, CaseStatus::Done | CaseStatus::Cancelled)
+}
+
+async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<HttpResponse> {
+    let (platform, actor) = (&user.platform, &user.actor);
+    let case = platform.case(actor, user.id("case")?).await?;
+    let within = user.visit.query("within").unwrap_or_default();
+    let level = Level::of(&case, &within);
+    let asked = level.steps.iter().filter(|step| step.kind == "model" && step.status.is_some());
+    let asked: std::collections::HashSet<_> = asked.map(|step| &step.key).collect();
+    let work =
+        if asked.is_empty() { Vec::new() } else { platform.model_work_of(actor, case.id, &asked).await? };
+    let entries = platform.case_history(actor, case.id).await?;
+
+    let content = html! {
+        (identity(user, &case))
+        (kit::error_summary(&refused.problems))
+        @if case.readable {
+            (level.overview())
+            (kit::columns(
+                html! {
+                    (kit::card("Steps", None, level.list(user, &work)))
+                    (conversation(user, &case, refused))
+                },
+                html! {
+                    (evidence::request(&case, &work))
+                    @if case.can_work { (controls(user, &case, &level, refused)) }
+                    (history(user, &case, &entries))
+                },
+            ))
+        } @else {
+            (kit::banner(Tone::Neutral, "You can see this case's record, but not its content", html! {}))
+            (history(user, &case, &entries))
+        }
+    };
+    // A refresh would take an error off the page.
+    let live =
+        status.is_success() && (!is_closed(&case) || entries.iter().any(|entry| entry.number.is_none()));
+    Ok(respond::page(status, Page { live, ..user.frame(&case.title, content) }))
+}
+
+fn identity(user: &User, case: &CaseView) -> Markup {
     let outcome = case.outcome.as_deref().filter(|outcome| *outcome != "completed");
     let status = match case.status {
         CaseStatus::Waiting if case.actions.iter().any(|action| action.state == ActionState::Pending) => {
@@ -75,6 +131,7 @@ fn identity(case: &CaseView) -> Markup {
     let facts = [
         Some(words::tag(status)),
         outcome.map(|outcome| html! { "Outcome: " strong { (kit::humanize(outcome)) } }),
+        case.due_at.filter(|_| !is_closed(case)).map(|due_at| words::deadline(due_at, user.platform.now())),
         Some(html! { (kit::text(&case.character_name)) " " (case.version) }),
         Some(html! { "Opened by " (kit::text(&case.opened_by)) ", " (kit::time(case.opened_at)) }),
         Some(kit::code(&case.id.short())),
@@ -83,57 +140,88 @@ fn identity(case: &CaseView) -> Markup {
     html! { (IdentityBar { parent: Some(("Cases", "/cases")), title: &case.title, facts, actions: None }) }
 }
 
-fn step(user: &User, case: &CaseView, step: &StepView, work: &[ModelWork]) -> Step {
-    let work = work.iter().find(|work| work.step == step.key);
-    let action = case.actions.iter().rfind(|action| action.step == step.key);
-    let task = case.tasks.iter().find(|task| task.step == step.key);
-    let status = match (step.status, action) {
-        (None, _) => (Tone::Neutral, "Not started"),
-        (_, Some(action)) => words::action(action.state),
-        _ if task.is_some() => words::case(CaseStatus::NeedsPerson),
-        (Some(StepStatus::Running), _) if step.note.is_some() => (Tone::Progress, "Waiting"),
-        (Some(status), _) => words::step(status),
-    };
-    let detail = html! {
-        @if let Some(action) = action { (proposal(action)) }
-        @if let Some((work, answer)) = work.and_then(|work| Some((work, evidence::answer(case, work)?))) {
-            div { (evidence::author(work)) }
-            (answer)
-        } @else if let Some(output) = step.output.as_ref().filter(|output| output.as_object().is_none_or(|all| !all.is_empty())) {
-            (kit::disclosure(&format!("result-{}", step.key), "Result", step.kind == "task", kit::value(output, None)))
+fn conversation(user: &User, case: &CaseView, Refused { fields, problems }: &Refused) -> Markup {
+    let replying = fields.get("do") == "reply";
+    let can_reply = case.can_work && (!is_closed(case) || replying);
+    let waits = case.steps.iter().any(|step| step.kind == "wait" && step.status == Some(StepStatus::Running));
+    let hint =
+        "The case goes on if it is waiting for this. You then count as having helped to make its proposals.";
+    let form = user.form_here(html! {
+        (kit::hidden("do", "reply"))
+        (kit::hidden("seen", &case.messages.len().to_string()))
+        (Field::new("text", "What the requester said", problems).hint(hint).textarea(4, fields.get("text")))
+        div { (kit::button(Weight::Plain, "Add the reply")) }
+    });
+    let content = html! {
+        @for message in &case.messages {
+            div {
+                ul.facts { li { "Passed on by " (kit::text(&message.by)) } li { (kit::time(message.at)) } }
+                blockquote { (kit::prose(&message.text)) }
+            }
         }
-        @if let Some(note) = &step.note { p { (kit::message(note)) } }
-        @if step.can_do_by_hand {
-            @if step.note.is_none() { p { "Waiting for the model's answer." } }
-            (user.form(html! { (kit::hidden("step", step.key.as_str())) div { (kit::button(Weight::Plain, "Do this by hand")) } }))
-        }
-        @if let Some(task) = task {
-            @if task.kind != TaskKind::Form { p { (kit::message(&task.reason)) } }
-            @let label = if task.kind == TaskKind::Abstained && case.can_work { "Do this by hand" } else { "Open the task" };
-            div { (kit::link_button(Weight::Primary, label, &format!("/tasks/{}", task.id))) }
-        }
-        @if let Some(work) = work { (trace::traces(work)) }
+        @if can_reply { (kit::disclosure("reply", "Add the requester's reply", waits || replying, form)) }
     };
-    let note = match step.kind {
-        "model" => "Model step",
-        "action" => "Action",
-        "task" => "Task for a person",
-        "tool" => "Tool",
-        "end" => "Closes the case",
-        _ => "Computed",
-    };
-    Step { name: step.title.clone(), note: note.to_owned(), status, detail }
+    html! { @if can_reply || !case.messages.is_empty() { (kit::card("Conversation", None, content)) } }
 }
 
-fn proposal(action: &ActionView) -> Markup {
-    let address = format!("/approvals/{}", action.id);
-    html! {
-        p {
-            a href=(address) { (kit::text(&action.title)) }
-            span.muted { " through " (kit::text(&action.route.provider)) }
+fn controls(
+    user: &User,
+    case: &CaseView,
+    level: &Level<'_>,
+    Refused { fields, problems }: &Refused,
+) -> Markup {
+    let (what, label, controls) = if is_closed(case) {
+        let acted = |kind, status| kind == "action" && status == StepStatus::Succeeded;
+        let steps =
+            level.steps.iter().filter(|step| step.status.is_some_and(|status| !acted(step.kind, status)));
+        let steps = steps.map(|step| (step.key.as_str(), step.title.as_str()));
+        let options: Vec<_> = [("", "Whatever did not succeed")].into_iter().chain(steps).collect();
+        let hint = "Nothing that was carried out is repeated. Every other action needs a new approval.";
+        let field =
+            Field::new("step", "Run again from", problems).hint(hint).choice(&options, fields.get("step"));
+        ("reopen", "Reopen this case", html! { (field) div { (kit::button(Weight::Plain, "Reopen")) } })
+    } else {
+        let hint = "Its approvals and tasks are withdrawn. What was already carried out stays done.";
+        let field = Field::new("reason", "Reason for cancelling", problems)
+            .optional()
+            .hint(hint)
+            .textarea(2, fields.get("reason"));
+        (
+            "cancel",
+            "Cancel this case",
+            html! { (field) div { (kit::button(Weight::Danger, "Cancel the case")) } },
+        )
+    };
+    kit::disclosure(
+        what,
+        label,
+        fields.get("do") == what,
+        user.form_here(html! { (kit::hidden("do", what)) (controls) }),
+    )
+}
+
+fn history(user: &User, case: &CaseView, entries: &[EntryView]) -> Markup {
+    // Counted from the oldest entry, so that a page stays the same while the case goes on.
+    let end =
+        user.visit.query("before").and_then(|end| end.parse().ok()).unwrap_or(usize::MAX).min(entries.len());
+    let start = end.saturating_sub(ENTRIES_PER_PAGE);
+    let events = entries.iter().take(end).skip(start).rev().map(|recorded| {
+        let step = entry::step_of(recorded, case).filter(|key| case.readable && key.contains('.'));
+        Event {
+            what: entry::describe_in(recorded, case),
+            who: recorded.by.clone(),
+            at: recorded.at,
+            detail: Some(match step {
+                Some(key) => html! { a href=(workflow::address(case, key)) { (entry::number(recorded)) } },
+                None => entry::number(recorded),
+            }),
         }
-        (action::votes(action))
-        @if let Some(note) = action.note.as_ref().filter(|_| action.state == ActionState::Pending) { p { (kit::message(note)) } }
-        @if action.can_decide { div { (kit::link_button(Weight::Primary, "Review and decide", &address)) } }
-    }
+    });
+    let older = (start > 0).then(|| start.to_string());
+    let note = html! { span.muted { "Newest first" } };
+    kit::card(
+        "Ledger entries",
+        Some(note),
+        html! { (kit::timeline(events)) (user.pager("before", older.as_deref())) },
+    )
 }

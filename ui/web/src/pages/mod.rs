@@ -1,8 +1,10 @@
 pub mod account;
 pub mod admin;
 pub mod approval;
+pub mod batch;
 pub mod case;
 pub mod cases;
+pub mod edit;
 pub mod gallery;
 pub mod inbox;
 pub mod ledger;

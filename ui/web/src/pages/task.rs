@@ -2,12 +2,12 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Form, IdentityBar, Problem, Tone, Weight};
-use countersign_platform::{Error, Resolution, Result, TaskKind, TaskView};
+use countersign_platform::{Error, ItemId, MOST_RETRIED_AT_ONCE, Resolution, Result, TaskKind, TaskView};
 use maud::{Markup, html};
 
 use super::case;
 use crate::{
-    parts::{action, evidence, trace, words},
+    parts::{action, claim, evidence, trace, words},
     respond::{self, redirect},
     submission::Submission,
     visit::User,
@@ -20,7 +20,21 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 
 pub async fn complete(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
     let (platform, actor, id) = (&user.platform, &user.actor, user.id("task")?);
+    let aside = match fields.get("do") {
+        "retry_alike" => Some(retry_alike(user, id).await),
+        _ => claim::submitted(user, id, &fields)
+            .await
+            .map(|outcome| outcome.map(|()| redirect(user.visit.path()))),
+    };
     let view = platform.task(actor, id).await?;
+    match aside {
+        Some(Err(Error::Stale(why))) => {
+            let form = view.form.as_ref().map(|schema| Form::new(schema, None));
+            return Ok(render(user, StatusCode::CONFLICT, &view, form, &[Problem::general(why)]));
+        }
+        Some(outcome) => return outcome,
+        None => {}
+    }
     let resolution =
         Resolution::ALL.into_iter().find(|resolution| resolution.as_str() == fields.get("resolution"));
     let form = view.form.as_ref().map(|schema| Form::posted(schema, &fields));
@@ -49,6 +63,20 @@ pub async fn complete(user: &User, Submission { fields, .. }: Submission) -> Res
     }
 }
 
+async fn retry_alike(user: &User, id: ItemId) -> Result<HttpResponse> {
+    let retried = user.platform.retry_alike(&user.actor, id).await?;
+    let title = format!("{} being tried again", kit::count(retried, "task"));
+    let content = html! {
+        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &title, ..IdentityBar::default() })
+        p.narrow {
+            "Any that fail again come back to the inbox."
+            @if retried == MOST_RETRIED_AT_ONCE { " That is the most at one time, so more may be waiting there." }
+        }
+        div { (kit::link_button(Weight::Primary, "Go to the inbox", "/inbox")) }
+    };
+    Ok(user.page(&title, content))
+}
+
 fn render(
     user: &User,
     status: StatusCode,
@@ -58,12 +86,18 @@ fn render(
 ) -> HttpResponse {
     let TaskView { task, case, .. } = view;
     let (tone, kind) = words::task(task.kind);
-    let facts = vec![
+    let assignee = task.assignee.as_deref();
+    let mut facts = vec![
         if view.open { kit::tag(tone, kind) } else { kit::tag(Tone::Neutral, "Closed") },
         case::link(case),
         kit::text(&task.character_name),
-        html! { "Since " (kit::time(task.opened_at)) },
     ];
+    if view.open {
+        facts.extend([
+            words::deadline(task.due_at, user.platform.now()),
+            claim::owner(assignee, view.claimed),
+        ]);
+    }
     let why = match task.kind {
         TaskKind::Form => None,
         TaskKind::Flagged => Some("The model has not seen this text"),
@@ -76,6 +110,8 @@ fn render(
             (kit::banner(Tone::Neutral, "This task is closed", html! { p { "See what came of it in " (case::link(case)) "." } }))
         } @else if !view.can_complete {
             (kit::banner(Tone::Neutral, "You may read this task, but not complete it", html! {}))
+        } @else if assignee.is_some() && !view.claimed && problems.is_empty() {
+            (kit::banner(Tone::Neutral, "Someone else has this task", html! { p { "Take it over to complete it yourself." } }))
         } @else {
             @if let Some(form) = &form {
                 @let fields = html! { (form.fields(problems)) div { (kit::button(Weight::Primary, "Save and continue the case")) } };
@@ -85,15 +121,26 @@ fn render(
                 @let choices = html! { @for &resolution in &view.resolutions { (choice(user, task.kind, resolution)) } };
                 (kit::card(if form.is_some() { "Or instead" } else { "What should happen" }, None, choices))
             }
+            @if view.alike > 1 { (alike(user, view.alike)) }
         }
+        (claim::reassign(user, &view.takers))
     };
     let content = html! {
-        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &task.step_title, facts, actions: None })
+        (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &task.step_title, facts, actions: claim::button(user, assignee, view.claimed, &view.takers) })
         (kit::error_summary(problems))
         @if let Some(why) = why.filter(|_| view.open) { (kit::banner(tone, why, html! { p { (kit::message(&task.reason)) } })) }
         (kit::columns(background(view), work))
     };
     respond::page(status, user.frame(&task.step_title, content))
+}
+
+fn alike(user: &User, count: usize) -> Markup {
+    let form = user.form(html! {
+        (kit::hidden("do", "retry_alike"))
+        p { "They came to a person for the same reason as this one. Retry them once that has been put right." }
+        div { (kit::button(Weight::Plain, &format!("Retry all {count}"))) }
+    });
+    html! { div #alike { (kit::card(&format!("{count} tasks have this cause"), None, form)) } }
 }
 
 fn background(view: &TaskView) -> Markup {
@@ -102,7 +149,7 @@ fn background(view: &TaskView) -> Markup {
             (kit::card("What you need to know", None, kit::value(shown, None)))
         }
         @if let Some(action) = &view.action {
-            @let content = html! { (action::effect(action, None)) (action::route(action)) (action::votes(action)) };
+            @let content = html! { (action::effect(&action.payload, None, &|_| Vec::new())) (action::route(&action.route)) (action::votes(action)) };
             (kit::card(&action.title, Some(words::tag(words::action(action.state))), content))
         }
         (evidence::request(&view.case, view.model_work.as_slice()))

@@ -1,7 +1,10 @@
 //! What several pages show.
 
 pub mod action;
+pub mod claim;
 pub mod entry;
 pub mod evidence;
+pub mod provenance;
 pub mod trace;
 pub mod words;
+pub mod workflow;

@@ -2,7 +2,8 @@
 
 use countersign_kit::{self as kit, Tone};
 use countersign_platform::{ActionState, CaseStatus, Risk, StepStatus, TaskKind};
-use maud::Markup;
+use countersign_types::Timestamp;
+use maud::{Markup, html};
 
 pub type Status = (Tone, &'static str);
 
@@ -65,4 +66,22 @@ pub fn risk(risk: Risk) -> Status {
         Risk::High => (Tone::Attention, "High risk"),
         Risk::Critical => (Tone::Bad, "Critical risk"),
     }
+}
+
+pub fn step_kind(kind: &str) -> &'static str {
+    match kind {
+        "model" => "Model step",
+        "action" => "Action",
+        "task" => "Task for a person",
+        "tool" => "Tool",
+        "wait" => "Wait",
+        "each" => "For each item",
+        "repeat" => "Repeats",
+        "end" => "Closes the case",
+        _ => "Computed",
+    }
+}
+
+pub fn deadline(due_at: Timestamp, now: Timestamp) -> Markup {
+    html! { @if due_at <= now { (kit::tag(Tone::Bad, "Overdue")) " " } @else { "Due " } (kit::time(due_at)) }
 }
