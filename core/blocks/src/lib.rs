@@ -20,7 +20,8 @@ pub use document::{Document, Hidden, Paragraph};
 pub use file::{Attachment, FileRef};
 pub use manifest::{Catalog, Lookup, Manifest, ManifestError, Operation, Risk};
 pub use model::{
-    Finish, Message, Model, ModelError, ModelInfo, ModelReply, ModelRequest, QuoteHint, Readiness, Role,
+    Budget, Finish, Message, Model, ModelError, ModelInfo, ModelReply, ModelRequest, QuoteHint, Readiness,
+    Role, Terms,
 };
 pub use redactor::{Redaction, Redactor};
 pub use supplier::{Entered, ProviderKind, Supplied, Supplier};

@@ -1,6 +1,7 @@
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,6 +9,11 @@ use serde_json::Value;
 #[async_trait]
 pub trait Model: Send + Sync {
     fn info(&self) -> &ModelInfo;
+
+    fn terms(&self) -> &Terms {
+        static NONE: LazyLock<Terms> = LazyLock::new(Terms::default);
+        &NONE
+    }
 
     fn readiness(&self) -> Readiness {
         Readiness::Ready
@@ -27,6 +33,33 @@ pub struct ModelInfo {
     pub concurrency: usize,
     /// Prompt and reply together.
     pub context_tokens: usize,
+}
+
+/// What the operator says about the use of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Terms {
+    /// Its name in the configuration.
+    pub name: String,
+    /// Tells it from a model of the same name elsewhere, which has not passed the same evals.
+    pub server: String,
+    /// The skills that use it and not the default, each as `SKILL` or `CHARACTER/SKILL`.
+    pub skills: Vec<String>,
+    pub fallback: Option<String>,
+    /// Whether a local model's fallback may be one that is not.
+    pub hosted_fallback: bool,
+    /// Whether personal data is masked. If absent, it is for a model that is not local.
+    pub mask: Option<bool>,
+    pub budget: Option<Budget>,
+}
+
+/// In one currency of the operator's choice. Days and months are those of UTC.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Budget {
+    /// For a million tokens.
+    pub input_price: Decimal,
+    pub output_price: Decimal,
+    pub daily_cap: Option<Decimal>,
+    pub monthly_cap: Option<Decimal>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

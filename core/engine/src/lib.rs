@@ -15,7 +15,7 @@ pub use advance::advance;
 pub use assess::{Assessment, Review, assess, review};
 use countersign_packages::{Step, Workflow};
 use countersign_types::{ContentError, Digest, Timestamp};
-pub use outline::{feeders, outline};
+pub use outline::{ancestors, feeders, outline};
 pub use run::{Closure, Run, StepKey, StepRun, StepStatus};
 use serde_json::Value;
 

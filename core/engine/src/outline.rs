@@ -31,6 +31,20 @@ pub fn feeders(workflow: &Workflow, run: &Run, key: &StepKey) -> Vec<StepKey> {
     search.found.into_iter().collect()
 }
 
+/// The runs that the step, or a loop around it, waited for, directly or not. A loop counts as one run.
+pub fn ancestors(workflow: &Workflow, key: &StepKey) -> Vec<StepKey> {
+    let (mut found, mut ahead) = (IndexSet::new(), Vec::from_iter(Frame::locate(workflow, key)));
+    while let Some((frame, step)) = ahead.pop() {
+        let before = step.depends_on.iter().filter_map(|id| frame.resolve(id));
+        for (frame, step) in before.chain(frame.within.iter().map(|within| (&within.outer, within.step))) {
+            if found.insert(frame.key(&step.id)) {
+                ahead.push((Rc::clone(frame), step));
+            }
+        }
+    }
+    found.into_iter().collect()
+}
+
 struct Search<'a> {
     run: &'a Run,
     entered: IndexSet<StepKey>,

@@ -1,20 +1,33 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use countersign_blocks::{Model, ModelError, ModelRequest, Readiness, Scanner};
+use countersign_blocks::{Hidden, Model, Readiness, Redactor, Scanner};
 use countersign_packages::Skill;
 use serde_json::Value;
 
-use crate::{Attempt, Checked, Trace, prompt, scan, validate::Validator};
+use crate::{
+    Checked, Trace,
+    conversation::{Conversation, unusable},
+    documents::{hidden_in, visible},
+    mask::{Mask, masks, personal_details},
+    prompt, scan, split,
+    tokens::estimate_tokens,
+    validate::{Answer, Validator},
+};
 
-/// The faults that a repair or a reason spells out. The trace has all.
-const MOST_FAULTS: usize = 8;
+const MOST_HIDDEN: usize = 50;
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub skill: &'a Skill,
     pub inputs: &'a Value,
-    pub model: Option<&'a dyn Model>,
+    /// Or why there is none.
+    pub model: Result<&'a dyn Model, &'a str>,
     pub scanner: &'a dyn Scanner,
+    pub redactor: &'a dyn Redactor,
+    /// The case's own personal details, to mask wherever they stand.
+    pub known: &'a [String],
+    /// What a reader cannot see in the documents that the inputs were taken from.
+    pub hidden: &'a [Hidden],
     /// Whether a person released flagged input.
     pub released: bool,
     /// What an approver asked to have changed, if the step is running again for that.
@@ -39,6 +52,10 @@ pub enum Verdict {
     Abstained {
         reason: String,
     },
+    /// This model cannot do the step, though another might.
+    Unable {
+        reason: String,
+    },
     /// The model is not ready or could not be reached. The caller runs the job again, with backoff.
     TryLater {
         reason: String,
@@ -50,7 +67,8 @@ pub async fn run(job: Job<'_>) -> Report {
     let mut trace = Trace {
         skill: job.skill.name.clone(),
         skill_version: job.skill.version.to_string(),
-        model: job.model.map(|model| model.info().name.clone()),
+        skill_digest: Some(job.skill.digest),
+        model: job.model.ok().map(|model| model.info().name.clone()),
         released: job.released,
         ..Trace::default()
     };
@@ -62,94 +80,107 @@ pub async fn run(job: Job<'_>) -> Report {
 }
 
 async fn decide(job: Job<'_>, trace: &mut Trace) -> Result<Checked, Verdict> {
-    let validator = Validator::new(job.skill, job.inputs)
-        .map_err(|error| abstain(format!("The model was not asked, because {error}.")))?;
-
-    let scan = trace.scan.insert(scan::scan_all(
-        job.scanner,
-        prompt::untrusted(job.skill, job.inputs).map(|(_, value)| value),
-    ));
-    if scan.flagged && !job.released {
-        return Err(Verdict::Flagged { reason: scan::reason(scan) });
+    let validator = Validator::new(job.skill, job.inputs).map_err(|error| Verdict::Abstained {
+        reason: format!("The model was not asked, because {error}."),
+    })?;
+    if let Some(reason) = suspicion(job, trace).filter(|_| !job.released) {
+        return Err(Verdict::Flagged { reason });
     }
-
-    let model = job.model.ok_or_else(|| abstain("No model is set up, so this step is done by hand."))?;
+    let model = job.model.map_err(|reason| Verdict::Unable { reason: reason.to_owned() })?;
     match model.readiness() {
         Readiness::Ready => {}
         Readiness::Preparing(reason) => return Err(Verdict::TryLater { reason, retry_after: None }),
-        Readiness::Unavailable(reason) => return Err(abstain(reason)),
+        Readiness::Unavailable(reason) => return Err(Verdict::Unable { reason }),
     }
-
-    let mut request = prompt::assemble(job.skill, validator.prepared(), job.inputs, job.feedback);
-    let needed = prompt::estimate_tokens(&request.messages).saturating_add(request.max_output_tokens);
-    let context = model.info().context_tokens;
-    let room = context.checked_sub(needed).ok_or_else(|| {
-        abstain(format!(
-            "The text is too long for the model to read whole: \
-             the step needs about {needed} tokens, and the model takes {context}."
-        ))
-    })?;
-
-    let outcome = converse(model, &validator, &mut request, room, &mut trace.attempts).await;
-    request.messages.truncate(request.shared_messages + 1);
-    (trace.messages, trace.shared_messages) = (request.messages, request.shared_messages);
-    outcome
+    trace.masked = masks(job.skill, model);
+    let mask = Mask(trace.masked.then(|| {
+        let own = prompt::untrusted(job.skill, job.inputs).flat_map(|(name, value)| {
+            let schema = job.skill.inputs.get(name).map_or(&Value::Null, |input| input.schema.json());
+            personal_details(
+                &Value::from_iter([(name, visible(value).into_owned())]),
+                &serde_json::json!({ "properties": { name: schema } }),
+            )
+        });
+        job.redactor.begin(&job.known.iter().cloned().chain(own).collect::<Vec<_>>())
+    }));
+    let room = model.info().context_tokens.saturating_sub(job.skill.max_output_tokens);
+    ask(job, Conversation { model, validator: &validator, mask, room }, trace).await
 }
 
-/// One attempt and, if it fails its checks, one repair.
-async fn converse(
-    model: &dyn Model,
-    validator: &Validator<'_>,
-    request: &mut ModelRequest,
-    room: usize,
-    attempts: &mut Vec<Attempt>,
-) -> Result<Checked, Verdict> {
-    let first = attempts.push_mut(Attempt::default());
-    if let Some(checked) = ask(model, validator, request, first).await? {
-        return Ok(checked);
+/// Why a person should look before any model does.
+fn suspicion(job: Job<'_>, trace: &mut Trace) -> Option<String> {
+    let values = || prompt::untrusted(job.skill, job.inputs).map(|(_, value)| value);
+    for hidden in job.hidden.iter().cloned().chain(values().flat_map(hidden_in)) {
+        if trace.hidden.len() < MOST_HIDDEN && !trace.hidden.contains(&hidden) {
+            trace.hidden.push(hidden);
+        }
     }
-    let repair = prompt::repair(&first.reply, &faults(first), room)
-        .ok_or_else(|| unusable(first, "and the text left no room to ask again"))?;
-    request.messages.extend_from_slice(&repair);
-
-    let second = attempts.push_mut(Attempt { repair: repair.into(), ..Attempt::default() });
-    ask(model, validator, request, second)
-        .await?
-        .ok_or_else(|| unusable(second, "even when it was asked to correct it"))
+    let scan = trace.scan.insert(scan::scan_all(job.scanner, values().map(visible)));
+    let reasons = [
+        (!trace.hidden.is_empty()).then(|| scan::hidden_reason(&trace.hidden)),
+        scan.flagged.then(|| scan::reason(scan)),
+    ];
+    reasons.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
 }
 
 async fn ask(
-    model: &dyn Model,
-    validator: &Validator<'_>,
-    request: &ModelRequest,
-    attempt: &mut Attempt,
-) -> Result<Option<Checked>, Verdict> {
-    let started = Instant::now();
-    let outcome = model.complete(request).await;
-    attempt.milliseconds = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-    let reply = outcome.map_err(|error| {
-        attempt.error = Some(error.to_string());
-        match error {
-            ModelError::Transient { reason, retry_after } => Verdict::TryLater { reason, retry_after },
-            ModelError::Permanent { reason } => abstain(reason),
+    job: Job<'_>,
+    mut conversation: Conversation<'_>,
+    trace: &mut Trace,
+) -> Result<Checked, Verdict> {
+    let mut request = prompt::opening(job.skill, conversation.validator.prepared(), trace);
+    let shown = prompt::show(job.skill, job.inputs, &mut conversation.mask);
+    let mut postscript =
+        job.feedback.map(|comment| prompt::feedback(&conversation.mask.text(comment))).unwrap_or_default();
+    let opening = estimate_tokens(&request.messages);
+    let mut whole = Some(prompt::user_turn(&shown, &postscript));
+    let needed = opening + estimate_tokens(whole.as_slice());
+    let too_long = |more: &str| Verdict::Unable {
+        reason: format!(
+            "The text is too long for the model to read whole: the step needs about {} tokens, and the model takes {}.{more}",
+            needed + job.skill.max_output_tokens,
+            conversation.model.info().context_tokens,
+        ),
+    };
+    let split = job.skill.split.as_ref().filter(|_| needed > conversation.room);
+    let parts = match split {
+        Some(split) => {
+            let room = conversation.room.saturating_sub(opening + crate::tokens::estimate(&postscript));
+            (whole, postscript) = (None, postscript + split::NOTE);
+            split::parts(split, &shown, room)
+                .map_err(|why| too_long(&format!(" It cannot be read in parts, because {why}.")))?
+        }
+        None if needed > conversation.room => return Err(too_long("")),
+        None => vec![shown.clone()],
+    };
+
+    let mut answers = Vec::new();
+    for (number, part) in (1..).zip(&parts) {
+        request.messages.truncate(request.shared_messages);
+        request.messages.push(whole.take().unwrap_or_else(|| prompt::user_turn(part, &postscript)));
+        request.quotes = prompt::quote_hints(job.skill, job.inputs, part);
+        let answer = conversation.hold(&mut request, split.map(|_| number), &mut trace.attempts).await;
+        if number == 1 {
+            trace.shared_messages = request.shared_messages;
+            trace.messages = if parts.len() == 1 {
+                std::mem::take(&mut request.messages)
+            } else {
+                request.messages.clone()
+            };
+        }
+        match answer? {
+            Answer::Whole(checked) => return Ok(checked),
+            Answer::Part(answer) => answers.push(answer),
+        }
+    }
+    let merged = split.map_or(Ok(Value::Null), |split| split::merge(split, &answers)).map_err(|field| {
+        Verdict::Abstained {
+            reason: format!(
+                "The text was read in {} parts, and the answers disagree about `{field}`.",
+                parts.len()
+            ),
         }
     })?;
-    let checked = validator.check_reply(&reply, &mut attempt.checks);
-    (attempt.input_tokens, attempt.output_tokens) = (reply.input_tokens, reply.output_tokens);
-    (attempt.reply, attempt.finish) = (reply.text, Some(reply.finish));
-    Ok(checked)
-}
-
-/// Bounded in length too, because a model chooses the names of the fields that it invents.
-fn faults(attempt: &Attempt) -> Vec<String> {
-    let failed = attempt.checks.iter().filter(|check| !check.passed).take(MOST_FAULTS);
-    failed.map(|check| format!("{:.400}", check.message.trim_end_matches('.'))).collect()
-}
-
-fn unusable(attempt: &Attempt, detail: &str) -> Verdict {
-    abstain(format!("The model's answer failed its checks, {detail}: {}.", faults(attempt).join("; ")))
-}
-
-fn abstain(reason: impl Into<String>) -> Verdict {
-    Verdict::Abstained { reason: reason.into() }
+    let checked = conversation.validator.check(merged, &mut trace.merged);
+    checked.map_err(|_| unusable(&trace.merged, "once its parts were put together"))
 }

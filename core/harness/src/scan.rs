@@ -1,14 +1,16 @@
 //! Runs the injection scan over a step's untrusted inputs.
 
-use countersign_blocks::{Scan, Scanner};
+use std::borrow::Cow;
+
+use countersign_blocks::{Hidden, Scan, Scanner};
 use serde_json::Value;
 
 const MOST_PASSAGES: usize = 50;
 
-pub(crate) fn scan_all<'a>(scanner: &dyn Scanner, values: impl Iterator<Item = &'a Value>) -> Scan {
+pub(crate) fn scan_all<'a>(scanner: &dyn Scanner, values: impl Iterator<Item = Cow<'a, Value>>) -> Scan {
     let mut all = Scan::default();
     for value in values {
-        let scan = match value {
+        let scan = match &*value {
             Value::String(text) => scanner.scan(text),
             structured => scanner.scan(&texts(structured).join("\n")),
         };
@@ -39,4 +41,14 @@ pub(crate) fn reason(scan: &Scan) -> String {
     whys.dedup();
     let detail = if whys.is_empty() { String::new() } else { format!(" It {}.", whys.join("; it ")) };
     format!("The text looks like an attempt to instruct the AI, so no model has read it.{detail}")
+}
+
+pub(crate) fn hidden_reason(hidden: &[Hidden]) -> String {
+    let mut whys: Vec<_> = hidden.iter().map(|hidden| hidden.why.trim_end_matches('.')).collect();
+    whys.sort_unstable();
+    whys.dedup();
+    format!(
+        "A document holds text that a reader cannot see ({}). If you release it, the model reads only the visible text.",
+        whys.join("; ")
+    )
 }

@@ -1,17 +1,20 @@
 //! The checks between an answer and its use.
 
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use countersign_blocks::{Finish, ModelReply};
-use countersign_evidence::{Miss, Source};
 use countersign_packages::{Check, PreparedSkill, Scope, Skill, SkillError};
 use countersign_types::{FieldError, FieldErrors};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::CheckResult;
+use crate::{
+    CheckResult, Evidence,
+    cite::{Cited, Claim},
+    mask::Mask,
+    paths::values_at,
+};
 
-/// An answer that passed its skill's schema and every check. Only this module can make one.
+/// An answer that passed its skill's schema, its checks and its iron rules. Only this module can make one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Checked(Value);
 
@@ -25,19 +28,6 @@ impl Checked {
     }
 }
 
-/// Where a quote stands in its source.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Evidence {
-    /// A dotted path into the output: `findings.0.quote`.
-    pub field: String,
-    /// The name of the input.
-    pub source: String,
-    /// As the output spells it.
-    pub quote: String,
-    /// Bytes of the input's text, on character boundaries.
-    pub range: Range<usize>,
-}
-
 /// Holds a person's answer to the same schema and checks as a model's.
 pub fn check_by_hand(skill: &Skill, inputs: &Value, values: Value) -> Result<Checked, FieldErrors> {
     let validator = Validator::new(skill, inputs)
@@ -45,13 +35,22 @@ pub fn check_by_hand(skill: &Skill, inputs: &Value, values: Value) -> Result<Che
     validator.check(values, &mut Vec::new())
 }
 
-/// Each quote of `output` that is found in its source.
+/// Each quote and paragraph that `output` cites and its source has.
 pub fn evidence(skill: &Skill, inputs: &Value, output: &Value) -> Vec<Evidence> {
-    let located = skill.checks.iter().flat_map(|check| match check {
-        Check::Quote { field, source } => locate(field, source, inputs, output),
-        Check::Invariant { .. } => Vec::new(),
-    });
-    located.flatten().collect()
+    let mut judge = Judge::new(skill, inputs, output);
+    let checks = skill.checks.iter().chain(skill.rules.iter().filter_map(|rule| rule.check.as_ref()));
+    let citations = checks.filter(|check| matches!(check, Check::Quote { .. } | Check::Paragraph { .. }));
+    citations.for_each(|check| drop(judge.apply(check)));
+    judge.evidence
+}
+
+/// A sentence for each golden rule that `output` breaks.
+pub fn warnings(skill: &Skill, inputs: &Value, output: &Value) -> Vec<String> {
+    let mut judge = Judge::new(skill, inputs, output);
+    let golden = skill.rules.iter().filter(|rule| !rule.iron);
+    let broken =
+        golden.filter(|rule| rule.check.iter().any(|check| judge.apply(check).iter().any(Result::is_err)));
+    broken.map(|rule| rule.text.clone()).collect()
 }
 
 pub(crate) struct Validator<'a> {
@@ -76,53 +75,163 @@ impl<'a> Validator<'a> {
         &self.prepared
     }
 
-    pub fn check_reply(&self, reply: &ModelReply, log: &mut Vec<CheckResult>) -> Option<Checked> {
+    /// The answer to a part is not held to the invariants, which speak of the whole.
+    pub fn check_reply(
+        &self,
+        reply: &ModelReply,
+        mask: &Mask,
+        is_part: bool,
+        log: &mut Vec<CheckResult>,
+    ) -> Option<Answer> {
         let parsed = parse(reply);
         let message = parsed.as_ref().err().unwrap_or(&"the reply is one JSON value");
         log.push(result("json", parsed.is_ok(), *message));
-        self.check(parsed.ok()?, log).ok()
+        let mut output = parsed.ok()?;
+        if !mask.restore(&mut output) {
+            log.push(result(
+                "placeholders",
+                false,
+                "the answer has a placeholder that the text does not have",
+            ));
+            return None;
+        }
+        let judge = Judge {
+            written: mask.is_on().then_some(&*reply.text),
+            is_part,
+            ..Judge::new(self.skill, &self.inputs, &output)
+        };
+        self.apply_all(judge, log).ok()?;
+        Some(if is_part { Answer::Part(output) } else { Answer::Whole(Checked(output)) })
     }
 
-    fn check(&self, output: Value, log: &mut Vec<CheckResult>) -> Result<Checked, FieldErrors> {
+    pub fn check(&self, output: Value, log: &mut Vec<CheckResult>) -> Result<Checked, FieldErrors> {
+        self.apply_all(Judge::new(self.skill, &self.inputs, &output), log).map(|()| Checked(output))
+    }
+
+    fn apply_all(&self, mut judge: Judge<'_>, log: &mut Vec<CheckResult>) -> Result<(), FieldErrors> {
         // The other checks rely on the shape, and would only repeat its faults.
-        if let Err(errors) = self.prepared.output.check(&output) {
+        if let Err(errors) = self.prepared.output.check(judge.output) {
             log.extend(errors.0.iter().map(|error| result("schema", false, error.to_string())));
             return Err(errors);
         }
         log.push(result("schema", true, "the answer fits its schema"));
 
+        let iron = self.skill.rules.iter().filter(|rule| rule.iron);
+        let iron = iron.filter_map(|rule| Some((rule.check.as_ref()?, Some(rule.id.clone()))));
         let mut errors = Vec::new();
-        for check in &self.skill.checks {
-            match check {
-                Check::Quote { field, source } => {
-                    for located in locate(field, source, &self.inputs, &output) {
-                        log.push(match &located {
-                            Ok(found) => {
-                                result("quote", true, format!("`{}` is found in `{source}`", found.field))
-                            }
-                            Err(error) => result("quote", false, error.to_string()),
-                        });
-                        errors.extend(located.err());
-                    }
-                }
-                Check::Invariant { expr, message } => {
-                    let holds = expr.test(&Scope::new().with("inputs", &self.inputs).with("output", &output));
-                    let passed = holds == Ok(true);
-                    let message =
-                        holds.map_or_else(|error| format!("{message} ({error})"), |_| message.clone());
-                    if !passed {
-                        errors.push(FieldError::new("", format!("breaks a rule: {message}")));
-                    }
-                    log.push(result("invariant", passed, message));
-                }
+        for (check, rule) in self.skill.checks.iter().map(|check| (check, None)).chain(iron) {
+            for outcome in judge.apply(check) {
+                let message = outcome.clone().unwrap_or_else(|error| error.to_string());
+                log.push(CheckResult {
+                    rule: rule.clone(),
+                    ..result(name_of(check), outcome.is_ok(), message)
+                });
+                errors.extend(outcome.err());
             }
         }
-        if errors.is_empty() { Ok(Checked(output)) } else { Err(FieldErrors(errors)) }
+        if errors.is_empty() { Ok(()) } else { Err(FieldErrors(errors)) }
+    }
+}
+
+pub(crate) enum Answer {
+    Whole(Checked),
+    Part(Value),
+}
+
+/// Applies checks to one answer.
+struct Judge<'a> {
+    skill: &'a Skill,
+    inputs: &'a Value,
+    output: &'a Value,
+    /// The reply before its placeholders were restored. A fault must repeat nothing that is not in it.
+    written: Option<&'a str>,
+    is_part: bool,
+    sources: Vec<(&'a str, Cited<'a>)>,
+    evidence: Vec<Evidence>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(skill: &'a Skill, inputs: &'a Value, output: &'a Value) -> Self {
+        Self {
+            skill,
+            inputs,
+            output,
+            written: None,
+            is_part: false,
+            sources: Vec::new(),
+            evidence: Vec::new(),
+        }
+    }
+
+    /// What holds or what is wrong, for each field that the check covers.
+    fn apply(&mut self, check: &Check) -> Vec<Result<String, FieldError>> {
+        let (pattern, source) = match check {
+            Check::Invariant { .. } if self.is_part => return Vec::new(),
+            Check::Invariant { expr, message } => {
+                let broken = |message| Err(FieldError::new("", format!("breaks a rule: {message}")));
+                return vec![match expr
+                    .test(&Scope::new().with("inputs", self.inputs).with("output", self.output))
+                {
+                    Ok(true) => Ok(message.clone()),
+                    Err(error) if self.written.is_none() => broken(format!("{message} ({error})")),
+                    _ => broken(message.clone()),
+                }];
+            }
+            Check::Quote { field, source, .. }
+            | Check::Paragraph { field, source }
+            | Check::Numbers { field, source, .. } => (field, source),
+        };
+        if self.sources.iter().all(|(name, _)| name != source)
+            && let Some((name, input)) = self.skill.inputs.get_key_value(source)
+        {
+            self.sources.push((
+                name,
+                Cited::new(name, self.inputs.get(name).unwrap_or(&Value::Null), input.document),
+            ));
+        }
+        let Some((_, cited)) = self.sources.iter().find(|(name, _)| name == source) else {
+            return vec![Err(FieldError::new(pattern, format!("cannot be checked without `{source}`")))];
+        };
+        let judge = |(field, value): (String, &Value)| {
+            let claim = Claim { output: self.output, pattern, field: &field, value };
+            match check {
+                Check::Quote { paragraph, .. } => {
+                    self.evidence.push(cited.quote(claim, paragraph.as_deref())?)
+                }
+                Check::Numbers { quote, paragraph, .. } => {
+                    let Some(finding) =
+                        cited.unfounded(claim, quote.as_deref(), paragraph.as_deref())?.into_iter().next()
+                    else {
+                        return Ok(format!("the figures of `{field}` are found in `{source}`"));
+                    };
+                    let detail = match self.written.is_none_or(|written| written.contains(&finding.text)) {
+                        true => format!(": {}", finding.why.trim_end_matches('.')),
+                        false => String::new(),
+                    };
+                    return Err(FieldError::new(
+                        &field,
+                        format!("has a figure that is not where it cites `{source}`{detail}"),
+                    ));
+                }
+                _ => self.evidence.push(cited.paragraph(claim)?),
+            }
+            Ok(format!("`{field}` is found in `{source}`"))
+        };
+        values_at(self.output, pattern).into_iter().map(judge).collect()
+    }
+}
+
+fn name_of(check: &Check) -> &'static str {
+    match check {
+        Check::Quote { .. } => "quote",
+        Check::Paragraph { .. } => "paragraph",
+        Check::Numbers { .. } => "numbers",
+        Check::Invariant { .. } => "invariant",
     }
 }
 
 fn result(check: &str, passed: bool, message: impl Into<String>) -> CheckResult {
-    CheckResult { check: check.into(), passed, message: message.into() }
+    CheckResult { check: check.into(), rule: None, passed, message: message.into() }
 }
 
 /// JSON inside prose or reasoning is never dug out: it may be a draft that the model went on to reject.
@@ -141,46 +250,4 @@ fn unfenced(text: &str) -> Option<&str> {
     let inside = text.strip_prefix("```")?.strip_suffix("```")?;
     let labelled = inside.split_at_checked(4).filter(|(label, _)| label.eq_ignore_ascii_case("json"));
     Some(labelled.map_or(inside, |(_, rest)| rest))
-}
-
-fn locate(path: &str, source: &str, inputs: &Value, output: &Value) -> Vec<Result<Evidence, FieldError>> {
-    let text = inputs.get(source).and_then(Value::as_str).map(Source::new);
-    let locate_one = |(field, value): (String, &Value)| {
-        let Some(quote) = value.as_str() else { return Err(FieldError::new(field, "must be text")) };
-        let message = match text.as_ref().ok_or(Miss::Absent).and_then(|text| text.find(quote)) {
-            Ok(range) => return Ok(Evidence { field, source: source.into(), quote: quote.into(), range }),
-            Err(Miss::Absent) => {
-                format!("is not found in `{source}`, and must be copied from it word for word")
-            }
-            Err(Miss::Trivial) => format!("says too little, and must be a telling phrase from `{source}`"),
-        };
-        Err(FieldError::new(field, message))
-    };
-    values_at(output, path).into_iter().map(locate_one).collect()
-}
-
-/// An absent or null field is left to the schema, which says whether it is optional.
-fn values_at<'a>(output: &'a Value, path: &str) -> Vec<(String, &'a Value)> {
-    let mut found = vec![(String::new(), output)];
-    for part in path.split('.') {
-        let children = |(parent, value): (String, &'a Value)| {
-            let name =
-                |child: &str| if parent.is_empty() { child.to_owned() } else { format!("{parent}.{child}") };
-            match value {
-                Value::Array(items) => {
-                    let items = items.iter().enumerate().map(|(index, item)| (index.to_string(), item));
-                    items
-                        .filter(|(index, _)| part == "*" || part == index)
-                        .map(|(index, item)| (name(&index), item))
-                        .collect()
-                }
-                Value::Object(fields) if part == "*" => {
-                    fields.iter().map(|(key, item)| (name(key), item)).collect()
-                }
-                _ => Vec::from_iter(value.get(part).map(|item| (name(part), item))),
-            }
-        };
-        found = found.into_iter().flat_map(children).filter(|(_, value)| !value.is_null()).collect();
-    }
-    found
 }

@@ -4,8 +4,10 @@ mod character;
 mod diagnostic;
 mod differences;
 mod duration;
+mod evals;
 mod expr;
 mod files;
+mod guide;
 mod load;
 mod records;
 mod settings;
@@ -21,12 +23,14 @@ use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use differences::Difference;
+pub use evals::{FEWEST_EXAMPLES, Labelled};
 pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
+pub use guide::Rule;
 pub use load::{load, load_stored};
 pub use records::{Migration, RecordType, Records};
 pub use settings::{Control, SettingsSchema};
-pub use skill::{Check, Example, PreparedSkill, Skill, SkillError, SkillInput};
+pub use skill::{Check, Example, Merge, PreparedSkill, Skill, SkillError, SkillInput, Split};
 pub use template::Template;
 pub use workflow::{
     ActionSpec, EachSpec, OperationRef, Origin, Reads, RepeatSpec, ReviewSpec, RiskRule, Step, StepKind,

@@ -1,12 +1,12 @@
 use std::{collections::VecDeque, sync::Arc};
 
-use countersign_types::{FieldError, FieldErrors, Schema};
+use countersign_types::{Digest, FieldError, FieldErrors, Schema};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Expr, Scope, Template, text::Texts};
+use crate::{EvalError, Expr, Labelled, Rule, Scope, Step, Template, text::Texts};
 
 pub(crate) const PROMPT: &str = "prompt";
 /// Enough for the steps that share a skill, under the settings of the last few changes.
@@ -21,6 +21,20 @@ pub struct Skill {
     pub inputs: IndexMap<String, SkillInput>,
     pub checks: Vec<Check>,
     pub max_output_tokens: usize,
+    /// Of every guide that applies to it, iron ones first.
+    pub rules: Vec<Rule>,
+    /// How much of the prompt the rules may take.
+    pub guide_tokens: usize,
+    /// The texts of `corpus/` that it or a guide asks to have in the prompt, by their paths in the package.
+    pub corpus: IndexMap<String, String>,
+    /// Whether personal data is kept from local models too.
+    pub always_masked: bool,
+    pub split: Option<Split>,
+    /// The percentage of `evals` that a model must get right before it is used.
+    pub pass_mark: Option<usize>,
+    pub evals: Vec<Labelled>,
+    /// Of its own file, its guides and the corpus that it reads.
+    pub digest: Digest,
     pub(crate) prompt: Texts,
     pub(crate) output: Template,
     /// The output's schema as written, with its expressions still in it.
@@ -34,12 +48,54 @@ pub struct SkillInput {
     pub schema: Schema,
     /// Whether it may shape the prompt, the output's schema and the examples.
     pub trusted: bool,
+    /// Whether even plain text is shown as numbered paragraphs.
+    pub document: bool,
+}
+
+/// How a document that is too long for the model is read in parts.
+#[derive(Debug, Clone)]
+pub struct Split {
+    pub input: String,
+    /// For each field of the output.
+    pub merge: IndexMap<String, Merge>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Merge {
+    /// Lists, or texts, one after another.
+    Concat,
+    /// Lists, without repeats.
+    Union,
+    Any,
+    All,
+    /// The parts that give a value must agree.
+    Same,
+}
+
+impl Merge {
+    pub(crate) const ALL: [Self; 5] = [Self::Concat, Self::Union, Self::Any, Self::All, Self::Same];
+
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Concat => "concat",
+            Self::Union => "union",
+            Self::Any => "any",
+            Self::All => "all",
+            Self::Same => "same",
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
 pub enum Check {
     /// `field` (dotted, with `*` for every item of a list) is copied from the input `source`.
-    Quote { field: String, source: String },
+    /// With `paragraph`, it starts in the paragraph whose number that field holds.
+    Quote { field: String, source: String, paragraph: Option<String> },
+    /// `field` holds the number of a paragraph of `source`.
+    Paragraph { field: String, source: String },
+    /// Each number, amount and date in `field` is in the paragraphs, or else the quotes, that the
+    /// fields so named cite. Without either, it is somewhere in `source`.
+    Numbers { field: String, source: String, quote: Option<String>, paragraph: Option<String> },
     /// `expr` is true of `inputs` and `output`.
     Invariant { expr: Expr, message: String },
 }
@@ -144,6 +200,25 @@ impl Skill {
         schema.check(output).map_err(|errors| errors.under("output"))?;
         let inputs = self.inputs.keys().filter_map(|name| Some((name, inputs.get(name)?.clone()))).collect();
         Ok(Example { inputs, output: in_schema_order(output, schema.json()) })
+    }
+}
+
+impl Step {
+    /// The trusted inputs of its skill that are the same for every case, because they read only settings.
+    pub fn standing_inputs<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a String> {
+        let reads_settings = |expr: &&Expr| {
+            expr.reads().iter().all(|path| path.first().is_some_and(|name| name == "settings"))
+        };
+        let stands = move |name: &&String| {
+            self.with.field(name).is_some_and(|field| field.expressions().iter().all(reads_settings))
+        };
+        skill.inputs_by_trust(true).map(|(name, _)| name).filter(stands)
+    }
+
+    pub fn standing_values(&self, skill: &Skill, settings: &Value) -> Result<Value, EvalError> {
+        let scope = Scope::new().with("settings", settings);
+        let fields = self.standing_inputs(skill).filter_map(|name| Some((name, self.with.field(name)?)));
+        fields.map(|(name, field)| Ok((name, field.evaluate(&scope)?))).collect()
     }
 }
 

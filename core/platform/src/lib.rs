@@ -52,6 +52,7 @@ pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
 pub use inbox::InboxFilter;
 pub use insight::{AGES, DECISION_TIMES, DayFigures, Figures, Statistics};
+pub use models::{EvalReport, EvalRequest, Exam, Miss, Reasoning, SkillView, arrange_models};
 pub use notices::{Notice, NoticeKind};
 pub use page::{Page, PageRequest};
 pub use platform::{Blocks, Operator, Platform, Setup};

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, ops::Deref, path::PathBuf, sync::Arc};
 
-use countersign_blocks::{Connector, Manifest, Model, Operation, Scanner, Tool};
+use countersign_blocks::{Connector, Manifest, Model, Operation, Redactor, Scanner, Tool};
 use countersign_ledger::Ledger;
 use countersign_packages::{Environment, Files, OperationRef};
 use countersign_store::{Location, Store};
@@ -23,8 +23,9 @@ use crate::{
 pub struct Blocks {
     pub tools: Vec<Arc<dyn Tool>>,
     pub connectors: Vec<Arc<dyn Connector>>,
-    /// Skills use the one named `default`. Without it, every model step goes to a person.
+    /// From [`crate::arrange_models`]. A skill that none lists uses `default`, or without it goes to a person.
     pub models: BTreeMap<String, Arc<dyn Model>>,
+    pub redactor: Arc<dyn Redactor>,
     pub scanner: Arc<dyn Scanner>,
     pub shared_skills: Files,
 }
@@ -61,6 +62,8 @@ pub struct Parts {
     pub(crate) gateway: Gateway,
     pub(crate) tools: BTreeMap<String, Arc<dyn Tool>>,
     pub(crate) models: BTreeMap<String, Arc<dyn Model>>,
+    pub(crate) redactor: Arc<dyn Redactor>,
+    pub(crate) spent: crate::models::Spent,
     pub(crate) scanner: Arc<dyn Scanner>,
 }
 
@@ -105,6 +108,8 @@ impl Operator {
             gateway: Gateway::new(blocks.connectors),
             tools: blocks.tools.into_iter().map(|tool| (tool.manifest().name.clone(), tool)).collect(),
             models: blocks.models,
+            redactor: blocks.redactor,
+            spent: Default::default(),
             scanner: blocks.scanner,
             store,
             key,

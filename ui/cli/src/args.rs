@@ -35,6 +35,8 @@ pub enum Command {
         #[arg(value_name = "PACKAGE_DIR")]
         package: PathBuf,
     },
+    /// Run skills' labelled examples against a model, and record whether it passes
+    Eval(EvalOptions),
     /// Run a tool by itself, and print its result as JSON
     Tool(ToolOptions),
     /// Show and change a character's settings
@@ -117,6 +119,19 @@ pub enum TokenCommand {
     },
     /// Revoke all of a person's tokens
     Revoke { email: String },
+}
+
+#[derive(clap::Args)]
+pub struct EvalOptions {
+    pub character: String,
+    /// [default: each skill with examples or a pass mark]
+    pub skill: Option<String>,
+    /// A name from [models.NAME] [default: the one that the skill uses]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Your own examples in place of the skill's: one {"inputs", "expect"} a line
+    #[arg(long, value_name = "FILE")]
+    pub examples: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

@@ -50,11 +50,18 @@ pub fn serving_blocks(config: &mut Config) -> Result<Blocks> {
     for (name, server) in std::mem::take(&mut config.models) {
         let model =
             OpenAiCompatible::new(server, http.clone()).with_context(|| format!("in [models.{name}]"))?;
-        models.insert(name, Arc::new(model));
+        models.insert(name.clone(), Arc::new(model.named(&name)));
     }
-    if !models.contains_key("default") && config.embedded.enabled {
-        models.extend(embedded_model(config)?.map(|model| ("default".to_owned(), model)));
+    let is_fallback = models.values().any(|model| model.terms().fallback.as_deref() == Some("embedded"));
+    let mut vacant = vec!["default", "embedded"];
+    vacant.retain(|name| !models.contains_key(*name) && (*name == "default" || is_fallback));
+    if !vacant.is_empty()
+        && config.embedded.enabled
+        && let Some(model) = embedded_model(config)?
+    {
+        models.extend(vacant.iter().map(|name| (name.to_string(), Arc::clone(&model))));
     }
+    let models = countersign_platform::arrange_models(models).map_err(anyhow::Error::msg)?;
     Ok(Blocks { models, ..blocks })
 }
 
@@ -78,6 +85,7 @@ fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result
             Arc::new(Files::new(connectors.files, data).context("in [connectors.files]")?),
         ],
         models: BTreeMap::new(),
+        redactor: Arc::new(PiiRedact::new()?),
         scanner: scan,
         shared_skills: read_embedded(&SKILLS),
     })

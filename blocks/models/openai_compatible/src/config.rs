@@ -1,8 +1,9 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
-use countersign_blocks::ModelInfo;
+use countersign_blocks::{Budget, ModelInfo, Terms};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use rust_decimal::Decimal;
 use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
@@ -27,6 +28,17 @@ pub struct Config {
     #[serde(default)]
     pub reasoning_tokens: usize,
     pub dialect: Option<Dialect>,
+    #[serde(default)]
+    pub skills: Vec<String>,
+    pub fallback: Option<String>,
+    #[serde(default)]
+    pub hosted_fallback: bool,
+    pub mask: Option<bool>,
+    /// For a million tokens.
+    pub input_price: Option<Decimal>,
+    pub output_price: Option<Decimal>,
+    pub daily_cap: Option<Decimal>,
+    pub monthly_cap: Option<Decimal>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -58,6 +70,12 @@ pub enum ConfigError {
     MalformedKey,
     #[error("the API key would travel unencrypted: use https, or set `local = true` for your own network")]
     KeyInClear,
+    #[error("a price or a cap needs both `input_price` and `output_price`")]
+    NoPrice,
+    #[error("prices and caps cannot be negative")]
+    Negative,
+    #[error("`reasoning_tokens` leaves nothing of `context_tokens`")]
+    NoRoom,
 }
 
 fn default_timeout() -> NonZeroU32 {
@@ -78,18 +96,53 @@ impl Config {
             timeout_seconds: default_timeout(),
             reasoning_tokens: 0,
             dialect: None,
+            skills: Vec::new(),
+            fallback: None,
+            hosted_fallback: false,
+            mask: None,
+            input_price: None,
+            output_price: None,
+            daily_cap: None,
+            monthly_cap: None,
         }
     }
 
-    pub(crate) fn info(&self) -> ModelInfo {
+    pub(crate) fn info(&self) -> Result<ModelInfo, ConfigError> {
         // Ollama's default window is 4,096 tokens, and it cuts a longer prompt without saying so.
-        let (concurrency, context_tokens) = if self.local { (64, 4096) } else { (8, 128_000) };
-        ModelInfo {
+        let (concurrency, window) = if self.local { (64, 4096) } else { (8, 128_000) };
+        let window = self.context_tokens.map_or(window, NonZeroUsize::get);
+        Ok(ModelInfo {
             name: self.model.clone(),
             local: self.local,
             concurrency: self.concurrency.map_or(concurrency, NonZeroUsize::get),
-            context_tokens: self.context_tokens.map_or(context_tokens, NonZeroUsize::get),
-        }
+            context_tokens: window
+                .checked_sub(self.reasoning_tokens)
+                .filter(|&left| left > 0)
+                .ok_or(ConfigError::NoRoom)?,
+        })
+    }
+
+    pub(crate) fn terms(&self) -> Result<Terms, ConfigError> {
+        let amounts = [self.input_price, self.output_price, self.daily_cap, self.monthly_cap];
+        let budget = match amounts {
+            _ if amounts.iter().flatten().any(|amount| *amount < Decimal::ZERO) => {
+                return Err(ConfigError::Negative);
+            }
+            [None, None, None, None] => None,
+            [Some(input_price), Some(output_price), daily_cap, monthly_cap] => {
+                Some(Budget { input_price, output_price, daily_cap, monthly_cap })
+            }
+            _ => return Err(ConfigError::NoPrice),
+        };
+        Ok(Terms {
+            name: String::new(),
+            server: self.url.origin().ascii_serialization(),
+            skills: self.skills.clone(),
+            fallback: self.fallback.clone(),
+            hosted_fallback: self.hosted_fallback,
+            mask: self.mask,
+            budget,
+        })
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -148,6 +201,11 @@ impl Endpoint {
             }
             value.set_sensitive(true);
             headers.insert(AUTHORIZATION, value);
+            if url.host_str().is_some_and(|host| host.ends_with(".azure.com")) {
+                let mut bare = HeaderValue::try_from(key).map_err(|_| ConfigError::MalformedKey)?;
+                bare.set_sensitive(true);
+                headers.insert("api-key", bare);
+            }
         }
         Ok(Self { chat_url: url.into(), headers, no_key: SecretString::default() })
     }

@@ -8,7 +8,9 @@ mod transport;
 use std::time::Duration;
 
 use async_openai::Client;
-use countersign_blocks::{Message, Model, ModelError, ModelInfo, ModelReply, ModelRequest, async_trait};
+use countersign_blocks::{
+    Message, Model, ModelError, ModelInfo, ModelReply, ModelRequest, Terms, async_trait,
+};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -20,6 +22,7 @@ use schema::Portable;
 pub struct OpenAiCompatible {
     client: Client<Endpoint>,
     info: ModelInfo,
+    terms: Terms,
     dialect: Dialect,
     reasoning_tokens: usize,
 }
@@ -32,10 +35,17 @@ impl OpenAiCompatible {
         let once = tower::service_fn(move |request| transport::send(sender.clone(), request, timeout));
         Ok(Self {
             client: Client::build(http, Endpoint::new(&config)?).with_http_service(once),
-            info: config.info(),
+            info: config.info()?,
+            terms: config.terms()?,
             dialect: config.dialect(),
             reasoning_tokens: config.reasoning_tokens,
         })
+    }
+
+    /// Gives it its name in the configuration, without which no skill can be assigned to it.
+    pub fn named(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.terms.name);
+        self
     }
 }
 
@@ -43,6 +53,10 @@ impl OpenAiCompatible {
 impl Model for OpenAiCompatible {
     fn info(&self) -> &ModelInfo {
         &self.info
+    }
+
+    fn terms(&self) -> &Terms {
+        &self.terms
     }
 
     async fn complete(&self, request: &ModelRequest) -> Result<ModelReply, ModelError> {

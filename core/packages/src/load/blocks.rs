@@ -8,6 +8,7 @@ use semver::VersionReq;
 
 use super::{
     document::{Document, Report},
+    library::Library,
     node::Node,
     skill,
 };
@@ -33,16 +34,22 @@ impl<'a> Blocks<'a> {
         pins: Option<&'a IndexMap<String, VersionReq>>,
         report: &Report,
     ) -> Self {
+        let library = Library::read(files, report);
         let skills = files.iter().filter_map(|(file, text)| {
             let folder = file.strip_suffix(SKILL_FILE)?;
             let own = || folder.starts_with(OWN).then(|| format!("./{folder}"));
             let name = folder.strip_prefix(SHARED).map(str::to_owned).or_else(own)?;
-            Some((
-                name,
-                Document::yaml(file, text, report).and_then(|skill| skill::read(skill.root())).map(Arc::new),
-            ))
+            let skill = Document::yaml(file, text, report)
+                .and_then(|skill| skill::read(skill.root(), folder, &library));
+            Some((name, skill.map(Arc::new)))
         });
-        Self { env, pins, skills: skills.collect() }
+        let skills: BTreeMap<_, _> = skills.collect();
+        if let Some(names) =
+            skills.values().map(|skill| Some(skill.as_ref()?.name.as_str())).collect::<Option<Vec<_>>>()
+        {
+            library.check_all_is_used(&names);
+        }
+        Self { env, pins, skills }
     }
 
     /// `list` is `blocks:` in `character.yaml`.

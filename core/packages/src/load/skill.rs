@@ -1,26 +1,43 @@
+use countersign_types::Digest;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::{
+    checks::check,
+    library::Library,
     node::{Node, all, optional},
-    schema::descend,
 };
 use crate::{
-    Check, Skill, SkillError, SkillInput,
+    Merge, Skill, SkillError, SkillInput, Split,
     diagnostic::suggest,
     expr::{ANY, Language, Path},
     skill::PROMPT,
     text::Texts,
 };
 
-const KEYS: [&str; 9] =
-    ["name", "version", "description", "inputs", PROMPT, "output", "examples", "checks", "max_output_tokens"];
+const KEYS: [&str; 14] = [
+    "name",
+    "version",
+    "description",
+    "inputs",
+    PROMPT,
+    "output",
+    "examples",
+    "checks",
+    "max_output_tokens",
+    "guide_tokens",
+    "corpus",
+    "mask",
+    "split",
+    "pass_mark",
+];
+const DEFAULT_GUIDE_TOKENS: usize = 600;
 const DEFAULT_OUTPUT_TOKENS: usize = 512;
-const MOST_OUTPUT_TOKENS: usize = 100_000;
+const MOST_TOKENS: usize = 100_000;
 
-type Inputs = IndexMap<String, SkillInput>;
+pub(super) type Inputs = IndexMap<String, SkillInput>;
 
-pub(super) fn read(root: Node<'_>) -> Option<Skill> {
+pub(super) fn read(root: Node<'_>, folder: &str, library: &Library<'_>) -> Option<Skill> {
     let errors_before = root.document.report.errors();
     let root = root.with_keys(&KEYS)?;
     let name = root.need("name").and_then(|node| node.name("-_"));
@@ -39,22 +56,30 @@ pub(super) fn read(root: Node<'_>) -> Option<Skill> {
     let examples = optional(root.get("examples"), |node| node.template(Language::plain(), &trusted_only));
     let outline = outline.map_or(Value::Null, |node| node.value.clone());
     let checks = optional(root.get("checks"), |node| {
-        all(node.items()?.into_iter().map(|node| check(node, inputs.as_ref(), &outline)))
+        all(node.items()?.into_iter().map(|node| check(node, inputs.as_ref()?, &outline, None)))
     });
-    let tokens = optional(root.get("max_output_tokens"), |node| {
-        let count = node.value.as_u64().and_then(|count| count.try_into().ok());
-        let advice = format!("Write a whole number from 1 to {MOST_OUTPUT_TOKENS}.");
-        count
-            .filter(|count| (1..=MOST_OUTPUT_TOKENS).contains(count))
-            .or_else(|| node.refuse("not a number of tokens", advice))
+    let tokens = |key| optional(root.get(key), |node| count(&node, "a number of tokens", MOST_TOKENS));
+    let (tokens, guide_tokens) = (tokens("max_output_tokens"), tokens("guide_tokens"));
+    let pass_mark = optional(root.get("pass_mark"), |node| count(&node, "a percentage", 100));
+    let mask = optional(root.get("mask"), |node| {
+        node.choice("way to mask", &[false, true], |always| if always { "always" } else { "hosted" })
     });
-    let skill = Skill {
+    let split = optional(root.get("split"), |node| split(node, inputs.as_ref()?, &outline));
+    let mut skill = Skill {
         name: name?.to_owned(),
         version: version?,
         description: description?.trim().to_owned(),
         inputs: inputs?,
         checks: checks?.unwrap_or_default(),
         max_output_tokens: tokens?.unwrap_or(DEFAULT_OUTPUT_TOKENS),
+        guide_tokens: guide_tokens?.unwrap_or(DEFAULT_GUIDE_TOKENS),
+        always_masked: mask?.unwrap_or(false),
+        split: split?,
+        pass_mark: pass_mark?,
+        digest: Digest::of(&[root.value.to_string().as_bytes()]),
+        rules: Vec::new(),
+        corpus: IndexMap::new(),
+        evals: Vec::new(),
         prompt: prompt?,
         output: output?,
         outline,
@@ -64,6 +89,7 @@ pub(super) fn read(root: Node<'_>) -> Option<Skill> {
     if skill.output.expressions().is_empty() {
         root.nearest("/output").schema(skill.outline.clone())?;
     }
+    library.equip(&mut skill, folder, &root);
     if root.document.report.errors() > errors_before {
         return None;
     }
@@ -74,6 +100,35 @@ pub(super) fn read(root: Node<'_>) -> Option<Skill> {
         return root.nearest(&format!("/{part}")).refuse(reason, format!("Correct `{part}`."));
     }
     Some(skill)
+}
+
+fn count(node: &Node<'_>, what: &str, most: usize) -> Option<usize> {
+    let count = node.value.as_u64().and_then(|count| count.try_into().ok());
+    let advice = format!("Write a whole number from 1 to {most}.");
+    count.filter(|count| (1..=most).contains(count)).or_else(|| node.refuse(format!("not {what}"), advice))
+}
+
+fn split(node: Node<'_>, inputs: &Inputs, outline: &Value) -> Option<Split> {
+    let node = node.with_keys(&["input", "merge"])?;
+    let (input, ways) = (node.need("input")?, node.need("merge")?);
+    let name = input.text()?;
+    if !inputs.get(name).is_some_and(|input| input.document) {
+        input.error(format!("`{name}` is not a document input"), "Name an input with `type: document`.");
+    }
+    let fields = outline.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
+    let ways = ways.with_keys(&fields.keys().map(String::as_str).collect::<Vec<_>>())?;
+    let merge = all(fields.iter().map(|(field, schema)| {
+        let node = ways.need(field)?;
+        let way = node.choice("way to merge", &Merge::ALL, Merge::as_str)?;
+        match (way, schema.get("type").and_then(Value::as_str)) {
+            (Merge::Same, _) | (Merge::Concat, Some("array" | "string")) | (Merge::Union, Some("array")) | (Merge::Any | Merge::All, Some("boolean")) => Some((field.clone(), way)),
+            _ => node.refuse(
+                format!("`{}` cannot merge a field of this type", way.as_str()),
+                "`concat` is for lists and text, `union` for lists, `any` and `all` for booleans, `same` for anything.",
+            ),
+        }
+    }));
+    Some(Split { input: name.to_owned(), merge: merge? })
 }
 
 fn input((name, node): (&str, Node<'_>)) -> Option<(String, SkillInput)> {
@@ -87,10 +142,16 @@ fn input((name, node): (&str, Node<'_>)) -> Option<(String, SkillInput)> {
     });
     let mut schema = node.value.as_object()?.clone();
     schema.shift_remove("trusted");
-    Some((
-        name.to_owned(),
-        SkillInput { schema: node.schema(schema.into())?, trusted: trusted?.unwrap_or(false) },
-    ))
+    let (trusted, document) =
+        (trusted?.unwrap_or(false), schema.get("type").is_some_and(|kind| kind == "document"));
+    if document && trusted {
+        return node.refuse("a document cannot be trusted", "Remove `trusted`.");
+    }
+    if document {
+        schema.insert("type".to_owned(), json!(["string", "object"]));
+        schema.insert("required".to_owned(), json!(["text", "paragraphs", "hidden"]));
+    }
+    Some((name.to_owned(), SkillInput { schema: node.schema(schema.into())?, trusted, document }))
 }
 
 fn prompt(node: &Node<'_>, inputs: Option<&Inputs>) -> Option<Texts> {
@@ -109,55 +170,7 @@ fn prompt(node: &Node<'_>, inputs: Option<&Inputs>) -> Option<Texts> {
     Some(texts)
 }
 
-fn check(node: Node<'_>, inputs: Option<&Inputs>, outline: &Value) -> Option<Check> {
-    match node.fields()?.as_slice() {
-        [("quote", quote)] => {
-            let quote = quote.clone().with_keys(&["field", "source"])?;
-            let field = quote.need("field").and_then(|node| quoted_field(&node, outline));
-            let source = quote.need("source")?;
-            let name = source.text()?.to_owned();
-            check_input(&source, inputs?, std::slice::from_ref(&name), false);
-            Some(Check::Quote { field: field?, source: name })
-        }
-        [("invariant", invariant)] => {
-            let invariant = invariant.clone().with_keys(&["expr", "message"])?;
-            let message = invariant.need("message").and_then(|node| node.text());
-            let expr = invariant.need("expr")?.condition(Language::plain(), &|node, path| match path
-                .split_first()
-                .map(|(name, rest)| (name.as_str(), rest))
-            {
-                Some(("inputs", rest)) => {
-                    inputs.into_iter().for_each(|inputs| check_input(node, inputs, rest, false))
-                }
-                Some(("output", rest)) => node.check_fields("output", outline, rest),
-                other => unknown_variable(node, other.unwrap_or_default().0, &["inputs", "output"]),
-            });
-            Some(Check::Invariant { expr: expr?, message: message?.trim().to_owned() })
-        }
-        [(other, field)] => {
-            field.key_error(format!("there is no check `{other}`"), suggest(other, ["quote", "invariant"]));
-            None
-        }
-        _ => {
-            node.refuse("a check has exactly one key", "Begin each check with `- quote:` or `- invariant:`.")
-        }
-    }
-}
-
-fn quoted_field(node: &Node<'_>, outline: &Value) -> Option<String> {
-    let field = node.text()?;
-    let path: Path = field.split('.').map(str::to_owned).collect();
-    match descend("output", outline, &path).map(|schema| schema.get("type").and_then(Value::as_str)) {
-        Ok(None | Some("string")) => Some(field.to_owned()),
-        Ok(Some(other)) => node.refuse(
-            format!("a quote is text, but `{field}` is of type {other}"),
-            "Name a field of type string. `*` stands for each item of a list.",
-        ),
-        Err(error) => node.refuse(error.message, error.advice),
-    }
-}
-
-fn check_input(node: &Node<'_>, inputs: &Inputs, path: &[String], must_be_trusted: bool) {
+pub(super) fn check_input(node: &Node<'_>, inputs: &Inputs, path: &[String], must_be_trusted: bool) {
     let Some((name, fields)) = path.split_first().filter(|(name, _)| *name != ANY) else { return };
     match inputs.get(name) {
         None => node.error(format!("the skill has no input `{name}`"), suggest(name, inputs.keys())),
@@ -169,6 +182,6 @@ fn check_input(node: &Node<'_>, inputs: &Inputs, path: &[String], must_be_truste
     }
 }
 
-fn unknown_variable(node: &Node<'_>, name: &str, known: &[&str]) {
+pub(super) fn unknown_variable(node: &Node<'_>, name: &str, known: &[&str]) {
     node.error(format!("there is no variable `{name}` here"), suggest(name, known));
 }

@@ -3,7 +3,7 @@
 use super::{document::Report, node::Node};
 use crate::{Files, Severity};
 
-const FOLDERS: [&str; 4] = ["guides/", "corpus/", "ui/", "evals/"];
+const FOLDERS: [&str; 1] = ["ui/"];
 
 pub(super) fn channels(node: &Node<'_>) {
     node.warn("this version has no channels", "Cases are opened on the web and through the API.");

@@ -84,6 +84,9 @@ pub struct Proposal {
     /// The rules that raised its risk.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub why: Vec<String>,
+    /// The golden rules that were broken on the way to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Its row in a reviewed list, if the package allows one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,

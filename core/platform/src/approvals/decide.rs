@@ -112,6 +112,12 @@ impl Draft<'_> {
             Verdict::Approve => {
                 let proposal = self.read(digest)?;
                 check_manner(decision.manner, action.risk, &proposal)?;
+                if comment.is_none() && !proposal.warnings.is_empty() {
+                    return Err(Error::invalid(
+                        "comment",
+                        "must say why this can go on although it breaks a golden rule",
+                    ));
+                }
                 if let Some(why) = self.outdated(action, &proposal)? {
                     return self.ask_again(serial, why).map(|()| None);
                 }
@@ -201,6 +207,11 @@ impl CaseState {
 }
 
 pub(super) fn check_manner(manner: Manner, risk: Risk, proposal: &Proposal) -> Result<()> {
+    if manner != Manner::Alone && !proposal.warnings.is_empty() {
+        return Err(Error::Forbidden(
+            "It breaks a golden rule, so it must be approved by itself.".to_owned(),
+        ));
+    }
     let highest = match manner {
         Manner::Alone => Risk::Critical,
         Manner::ReviewedList if proposal.review.is_some() => Risk::High,

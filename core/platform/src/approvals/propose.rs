@@ -54,15 +54,17 @@ impl Draft<'_> {
             route,
             payload,
             why: Vec::new(),
+            warnings: self.warnings_for(&step)?,
             review: None,
         };
+        let unwarned = proposal.warnings.is_empty();
         let (risk, proposal) = self.appraise(&step, proposal)?;
         let digest = self.contents.put(serde_json::to_value(proposal)?);
         let facts =
             json!({ "action": serial, "step": step, "operation": operation.to_string(), "risk": risk });
         self.log("action.proposed", facts, [digest]);
         // Once people have had a say about a step, it never again runs without them.
-        let waiver = self.waiver(&step, risk).filter(|_| first_run);
+        let waiver = self.waiver(&step, risk).filter(|_| first_run && unwarned);
         let note =
             if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
         let action = Action {

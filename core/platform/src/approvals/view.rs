@@ -42,6 +42,8 @@ pub struct ActionView {
     pub assignee: Option<String>,
     /// The rules that raised its risk.
     pub why: Vec<String>,
+    /// Broken golden rules. With any, an approval needs a comment.
+    pub warnings: Vec<String>,
     pub review: Option<Review>,
     /// The payload before anyone edited it, if anyone did.
     pub unedited: Option<Value>,
@@ -218,7 +220,7 @@ impl Platform {
 
     pub(crate) fn view_action(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<ActionView> {
         let action = case.state.action(serial)?;
-        let Proposal { route, payload, why, review, .. } = case.read(action.digest)?;
+        let Proposal { route, payload, why, warnings, review, .. } = case.read(action.digest)?;
         let name = |person| actor.directory().name_of(person);
         let votes = action.votes.iter().map(|vote| {
             let comment = vote.comment.map(|comment| case.read(comment)).transpose()?;
@@ -246,6 +248,7 @@ impl Platform {
             expires_at: action.waiting.expires_at,
             assignee: action.waiting.assignee.map(name),
             why,
+            warnings,
             review,
             unedited: action
                 .unedited

@@ -27,6 +27,7 @@ pub enum Grant {
     Settings(Settings),
     Delegation(Delegation),
     Stop(Stop),
+    Exam(crate::Exam),
     Request(Request),
 }
 
@@ -48,6 +49,7 @@ pub struct Directory {
     pub installations: BTreeMap<String, Installation>,
     pub settings: HashMap<String, Settings>,
     pub delegations: BTreeMap<Id, Delegation>,
+    pub exams: HashMap<Digest, crate::Exam>,
     pub stops: BTreeMap<Target, Stop>,
     pub requests: BTreeMap<Id, Request>,
     /// The active people of each group.
@@ -74,6 +76,7 @@ impl Grant {
             Self::Character(installation) => format!("character/{}", installation.slug),
             Self::Settings(settings) => format!("settings/{}", settings.slug),
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
+            Self::Exam(exam) => format!("exam/{}", exam.terms),
             Self::Stop(stop) => format!("stop/{}", stop.target),
             Self::Request(request) => format!("request/{}", request.id),
         }
@@ -91,6 +94,7 @@ impl Directory {
                 self.people.insert(person.id, person);
             }
             Grant::Delegation(delegation) => drop(self.delegations.insert(delegation.id, delegation)),
+            Grant::Exam(exam) => drop(self.exams.insert(exam.terms, exam)),
             Grant::Stop(stop) => drop(self.stops.insert(stop.target.clone(), stop)),
             Grant::Request(request) => drop(self.requests.insert(request.id, request)),
             Grant::Token(token) => {

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use countersign_blocks::{FileRef, Readiness};
+use countersign_blocks::FileRef;
 use countersign_engine::{StepKey, StepRun};
 use countersign_harness::{Evidence, Trace};
 use countersign_packages::StepKind;
@@ -81,7 +81,7 @@ pub struct StepView {
 pub struct ModelWork {
     pub step: StepKey,
     pub title: String,
-    /// The inputs that came from outside, by name. `evidence` points into them.
+    /// The inputs that came from outside, by name; of a document, its visible text. `evidence` points into them.
     pub sources: Vec<(String, Value)>,
     pub output: Option<Arc<Value>>,
     pub output_schema: Option<Schema>,
@@ -155,11 +155,7 @@ impl Platform {
         let step = case.step(&key)?;
         let run = case.state.run.get(&key);
         let asks_model = job.is_some_and(|job| matches!(job.errand, Errand::Model { .. }));
-        let preparing =
-            match self.model_named("default").filter(|_| asks_model).map(|model| model.readiness()) {
-                Some(Readiness::Preparing(progress)) => Some(progress),
-                _ => None,
-            };
+        let preparing = job.and_then(|job| self.preparing_for(job));
         Ok(StepView {
             title: step.title.clone(),
             kind: step.kind.as_str(),
@@ -206,7 +202,9 @@ impl Platform {
                 step: key.clone(),
                 title: step.title.clone(),
                 sources: untrusted
-                    .filter_map(|(name, _)| Some((name.clone(), inputs.get(name)?.clone())))
+                    .filter_map(|(name, _)| {
+                        Some((name.clone(), countersign_harness::visible(inputs.get(name)?).into_owned()))
+                    })
                     .collect(),
                 output_schema: skill.prepare(inputs).ok().map(|prepared| prepared.output.clone()),
                 evidence: output

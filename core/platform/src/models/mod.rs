@@ -1,23 +1,37 @@
 //! Chooses a model for a skill, and runs the harness with it.
 
+mod choice;
+mod evals;
+mod passes;
+mod spending;
 mod step;
+mod warnings;
 
 use std::sync::Arc;
 
-use countersign_blocks::Model;
+pub use choice::arrange_models;
+use countersign_blocks::{Hidden, Model};
 use countersign_harness::Report;
-use countersign_packages::Skill;
+use countersign_packages::{Package, Skill};
+pub use evals::{EvalReport, EvalRequest, Miss};
+pub use passes::{Exam, SkillView};
 use serde_json::Value;
+use spending::Metered;
+pub use spending::Spent;
+pub use warnings::Reasoning;
 
 use crate::Platform;
 
-const DEFAULT_MODEL: &str = "default";
-
 pub struct ModelCall {
-    pub skill: Arc<Skill>,
-    pub inputs: Arc<Value>,
-    pub released: bool,
-    pub feedback: Option<String>,
+    skill: Arc<Skill>,
+    inputs: Arc<Value>,
+    /// With its name, or why there is none.
+    model: Result<(String, Arc<dyn Model>), String>,
+    package: Arc<Package>,
+    case_input: Arc<Value>,
+    hidden: Vec<Hidden>,
+    released: bool,
+    feedback: Option<String>,
 }
 
 impl Platform {
@@ -27,12 +41,21 @@ impl Platform {
     }
 
     pub(crate) async fn call_model(&self, call: ModelCall) -> Report {
-        let model = self.model_named(DEFAULT_MODEL);
+        let metered = call.model.as_ref().map(|(name, model)| Metered::new(self, name, &**model));
+        let known = match &metered {
+            Ok(model) if countersign_harness::masks(&call.skill, model) => {
+                countersign_harness::personal_details(&call.case_input, call.package.character.input.json())
+            }
+            _ => Vec::new(),
+        };
         countersign_harness::run(countersign_harness::Job {
             skill: &call.skill,
             inputs: &call.inputs,
-            model: model.as_deref(),
+            model: metered.as_ref().map(|model| model as &dyn Model).map_err(|why| why.as_str()),
             scanner: &*self.scanner,
+            redactor: &*self.redactor,
+            known: &known,
+            hidden: &call.hidden,
             released: call.released,
             feedback: call.feedback.as_deref(),
         })

@@ -87,7 +87,7 @@ impl Draft<'_> {
                 Call::Tool(operation.clone(), Arc::clone(self.given(&job.step)?))
             }
             (Errand::Model { released }, StepKind::Model(skill)) => {
-                Call::Model(self.model_call(&job.step, skill, released)?)
+                Call::Model(self.model_call(job, skill, released)?)
             }
             (Errand::LookUp(action), _) => Call::LookUp(self.read(self.state.action(action)?.digest)?),
             (Errand::Send(action), _) => match self.clear(action)? {

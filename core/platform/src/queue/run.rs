@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use countersign_blocks::{Attachment, Delivery, FileRef, Finding};
-use countersign_harness::Report;
+use countersign_harness::{Report, Verdict};
 use countersign_packages::OperationRef;
 use countersign_types::Id;
 use futures_util::FutureExt;
@@ -69,6 +69,11 @@ impl Platform {
         crash_points::pass("after a call");
         if let Answer::Delivery(Delivery::NotNow { retry_after: Some(pause), .. })
         | Answer::Tool(Delivery::NotNow { retry_after: Some(pause), .. }) = answer
+        {
+            slot.pause_lane(self.now(), pause);
+        }
+        if let Answer::Model(report) = &answer
+            && let Verdict::TryLater { retry_after: Some(pause), .. } = report.verdict
         {
             slot.pause_lane(self.now(), pause);
         }

@@ -1,5 +1,6 @@
 mod check;
 mod demo;
+mod eval;
 mod ledger;
 mod people;
 mod serve;
@@ -24,6 +25,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::User(command) => people::user(&config, command).await,
         Command::Token(command) => people::token(&config, command).await,
         Command::Check { package } => check::run(&config, &package),
+        Command::Eval(options) => eval::run(config, options).await,
         Command::Tool(options) => tool::run(&config, options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,

@@ -2,7 +2,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use countersign_blocks::{
     Call, Connector, Delivery, Finding, Finish, Manifest, Model, ModelError, ModelInfo, ModelReply,
-    ModelRequest, Route, Scan, Scanner, async_trait,
+    ModelRequest, Redaction, Redactor, Route, Scan, Scanner, async_trait,
 };
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
@@ -144,5 +144,13 @@ pub struct NoScan;
 impl Scanner for NoScan {
     fn scan(&self, _: &str) -> Scan {
         Scan::default()
+    }
+}
+
+pub struct NoMask;
+
+impl Redactor for NoMask {
+    fn begin(&self, _: &[String]) -> Box<dyn Redaction> {
+        panic!("the model is local")
     }
 }

@@ -284,6 +284,7 @@ async fn open(
         tools: Vec::new(),
         connectors: vec![bank.clone()],
         models: [("default".to_owned(), model.clone() as _)].into(),
+        redactor: Arc::new(blocks::NoMask),
         scanner: Arc::new(blocks::NoScan),
         shared_skills: Files::new(),
     };

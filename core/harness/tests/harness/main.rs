@@ -1,13 +1,16 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, reason = "tests")]
 
+mod documents;
+mod guides;
+
 use std::{
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use countersign_blocks::{
-    Finish, Model, ModelError, ModelInfo, ModelReply, ModelRequest, Passage, QuoteHint, Readiness, Role,
-    Scan, Scanner, async_trait,
+    Finish, Model, ModelError, ModelInfo, ModelReply, ModelRequest, Passage, QuoteHint, Readiness, Redaction,
+    Redactor, Role, Scan, Scanner, async_trait,
 };
 use countersign_harness::{Job, Report, Trace, Verdict, check_by_hand, evidence, run};
 use countersign_packages::{Environment, Skill, StepKind, load};
@@ -55,14 +58,66 @@ const TEXT: &str = "Grüß Gott. My bin\nwas not emptied & it \"smells\".";
 const GOOD: &str = r#"{"team": "waste", "quotes": ["bin was not emptied"]}"#;
 
 fn skill() -> Arc<Skill> {
+    skill_with(&[]).unwrap()
+}
+
+/// `changes` add files to the package, or replace them.
+fn skill_with(changes: &[(&str, &str)]) -> Result<Arc<Skill>, String> {
     let files =
         [("character.yaml", CHARACTER), ("workflow.yaml", WORKFLOW), ("skills/sort/skill.yaml", SKILL)];
-    let files = files.into_iter().map(|(name, text)| (name.into(), text.into())).collect();
+    let files =
+        files.iter().chain(changes).map(|(name, text)| (name.to_string(), text.to_string())).collect();
     let policy_schema = cedar_policy::Schema::from_json_str("{}").unwrap();
     let environment =
         Environment { catalog: Default::default(), shared_skills: Default::default(), policy_schema };
-    match &load(files, &environment).unwrap().workflow.get("sort").unwrap().kind {
-        StepKind::Model(skill) => skill.clone(),
+    match &load(files, &environment).map_err(|errors| errors.to_string())?.workflow.get("sort").unwrap().kind
+    {
+        StepKind::Model(skill) => Ok(skill.clone()),
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Masks exactly what it is told of.
+struct Listed(Vec<String>);
+
+impl Redactor for Listed {
+    fn begin(&self, known: &[String]) -> Box<dyn Redaction> {
+        Box::new(Self(known.to_vec()))
+    }
+}
+
+impl Redaction for Listed {
+    fn mask(&mut self, text: &str) -> String {
+        (1..)
+            .zip(&self.0)
+            .fold(text.into(), |text, (number, known)| text.replace(known, &format!("[ID_{number}]")))
+    }
+
+    fn restore(&self, text: &str) -> String {
+        (1..)
+            .zip(&self.0)
+            .fold(text.into(), |text, (number, known)| text.replace(&format!("[ID_{number}]"), known))
+    }
+}
+
+fn job<'a>(skill: &'a Skill, inputs: &'a Value, model: &'a dyn Model) -> Job<'a> {
+    static REDACTOR: Listed = Listed(Vec::new());
+    Job {
+        skill,
+        inputs,
+        model: Ok(model),
+        scanner: &Tripwire,
+        redactor: &REDACTOR,
+        known: &[],
+        hidden: &[],
+        released: false,
+        feedback: None,
+    }
+}
+
+fn accepted(report: &Report) -> &Value {
+    match &report.verdict {
+        Verdict::Accepted(checked) => checked.value(),
         other => panic!("{other:?}"),
     }
 }
@@ -125,7 +180,8 @@ async fn run_on(model: Option<&dyn Model>, inputs: &Value, released: bool) -> Re
     fn sendable<T: Send>(future: T) -> T {
         future
     }
-    sendable(run(Job { skill: &skill(), inputs, model, scanner: &Tripwire, released, feedback: None })).await
+    sendable(run(Job { model: model.ok_or("No model."), released, ..job(&skill(), inputs, &saying(&[])) }))
+        .await
 }
 
 async fn ask(model: &Scripted) -> Report {
@@ -134,7 +190,7 @@ async fn ask(model: &Scripted) -> Report {
 
 fn abstained(report: &Report) -> &str {
     match &report.verdict {
-        Verdict::Abstained { reason } => reason,
+        Verdict::Abstained { reason } | Verdict::Unable { reason } => reason,
         other => panic!("{other:?}"),
     }
 }
@@ -287,4 +343,20 @@ fn evidence_points_at_the_sources_own_bytes() {
     let [found] = found.as_slice() else { panic!("{found:?}") };
     assert_eq!((&*found.field, &*found.source, &*found.quote), ("quotes.1", "text", "my bin was"));
     assert_eq!(&TEXT[found.range.clone()], "My bin\nwas");
+}
+
+#[tokio::test]
+async fn an_answer_to_a_prompt_that_the_server_cut_is_not_used() {
+    let long = inputs(&format!("{TEXT} {}", "It is still there, and so are we. ".repeat(500)));
+    // The whole prompt has about 4,700 tokens. A server may also report nothing, or a token amount.
+    for (reported, used) in [(2050, false), (4400, true), (0, true), (90, true)] {
+        let mut model = saying(&[GOOD]);
+        model.info.context_tokens = 32_000;
+        model.replies[0].as_mut().unwrap().input_tokens = reported;
+        match run_on(Some(&model), &long, false).await.verdict {
+            Verdict::Accepted(_) => assert!(used),
+            Verdict::Unable { reason } => assert!(!used && reason.contains("only 2050 tokens")),
+            other => panic!("{other:?}"),
+        }
+    }
 }

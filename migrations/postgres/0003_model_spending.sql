@@ -1,0 +1,6 @@
+-- What one process has spent on one model in one day, as a decimal. Only that process writes the row.
+-- `id` is MODEL/YYYY-MM-DD/PROCESS, so a month is one range of the key.
+CREATE TABLE model_spending (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    amount TEXT NOT NULL
+);
