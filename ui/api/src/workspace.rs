@@ -32,10 +32,12 @@ pub struct CaseQuery {
     opened_by_me: Option<String>,
     #[param(value_type = Option<bool>)]
     overdue: Option<String>,
-    /// Opened on or after this day in UTC, or this RFC 3339 time.
+    /// Opened on or after this day, or this RFC 3339 time.
     from: Option<String>,
-    /// Opened on or before this day in UTC, or before this RFC 3339 time.
+    /// Opened on or before this day, or before this RFC 3339 time.
     to: Option<String>,
+    /// Whose days `from` and `to` mean, such as `Europe/Berlin`. UTC if absent.
+    zone: Option<String>,
     /// `newest` (the default, and the only order of a search), `oldest` or `deadline`.
     sort: Option<String>,
     /// 50 if absent; never more than 500 are given.

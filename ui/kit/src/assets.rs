@@ -19,6 +19,7 @@ const STYLES: &[&str] = &[
 #[rustfmt::skip]
 const SCRIPTS: &[&str] = &[
     include_str!("../assets/kit.js"),
+    include_str!("../assets/lists.js"),
     include_str!("../assets/live.js"),
     include_str!("../assets/keys.js"),
 ];

@@ -50,10 +50,13 @@ fn mounts() -> Vec<Mount> {
         ("/tasks/{id}", show(task::page), Some(submit(task::complete))),
         // The workspace.
         ("/cases", show(cases::page), None),
+        ("/cases.csv", show(pages::export::cases), None),
+        ("/dashboard", show(pages::dashboard::page), None),
         ("/cases/new", show(new_case::choose), None),
         ("/cases/new/{character}", show(new_case::page), Some(submit(new_case::open))),
         // One case.
         ("/cases/{id}", show(case::page), Some(submit(case::act))),
+        ("/cases/{id}/team", show(pages::teamwork::page), Some(submit(pages::teamwork::act))),
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),

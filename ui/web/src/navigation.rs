@@ -23,6 +23,7 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
     vec![
         place(true, Section::Work, "Inbox", "/inbox"),
         place(true, Section::Work, "Cases", "/cases"),
+        place(!platform.characters(actor).is_empty(), Section::Work, "Dashboard", "/dashboard"),
 
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
 

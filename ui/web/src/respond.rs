@@ -65,6 +65,17 @@ pub fn download(attachment: Attachment) -> HttpResponse {
         .body(actix_web::web::Bytes::from_owner(attachment.bytes))
 }
 
+/// A CSV file that is sent as it is made.
+pub fn spreadsheet(
+    name: String,
+    body: impl futures_util::Stream<Item = Result<actix_web::web::Bytes, Error>> + 'static,
+) -> HttpResponse {
+    start(StatusCode::OK)
+        .content_type("text/csv; charset=utf-8")
+        .insert_header(header::ContentDisposition::attachment(name))
+        .streaming(body)
+}
+
 pub fn status_of(error: &Error) -> StatusCode {
     StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }

@@ -1,15 +1,13 @@
 //! Which cases a list shows, and how that is written in an address.
 
-use std::time::Duration;
-
+use chrono::{Days, NaiveDate};
+use chrono_tz::Tz;
 use countersign_types::{Id, Timestamp};
 use sea_query::{Cond, Expr, ExprTrait};
 use serde_json::json;
 
 use super::CaseStatus;
 use crate::{Actor, Error, Result};
-
-const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// A case must meet every part that is set.
 #[derive(Debug, Clone, Default)]
@@ -47,7 +45,7 @@ pub enum CaseOrder {
 }
 
 impl CaseFilter {
-    /// Reads the parameters of an address, which `docs/api.md` lists. A blank one counts as absent.
+    /// Reads the parameters of an address, which `docs/finding-cases.md` lists. A blank one counts as absent.
     pub fn from_parameters(parameter: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let given =
             |name: &str| parameter(name).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -56,11 +54,20 @@ impl CaseFilter {
             Some("true") => Ok(true),
             Some(_) => Err(Error::invalid(name, "must be `true` or `false`")),
         };
-        let time = |name, day_ends_after| {
+        let zone = given("zone").map_or(Ok(Tz::UTC), |zone| zone.parse());
+        let time = |name, days_later| {
             let read = |text: String| {
-                let day = Timestamp::parse(&format!("{text}T00:00:00Z")).map(|day| day + day_ends_after);
-                day.or(Timestamp::parse(&text))
-                    .ok_or_else(|| Error::invalid(name, "must be a date, such as 2027-03-31"))
+                let zone =
+                    zone.map_err(|_| Error::invalid("zone", "must be a name such as Europe/Berlin"))?;
+                let day = text
+                    .parse::<NaiveDate>()
+                    .ok()
+                    .and_then(|day| day.checked_add_days(Days::new(days_later)));
+                // Where clocks jump at midnight, the day begins an hour or two later.
+                let start = (0..24)
+                    .find_map(|hour| day?.and_hms_opt(hour, 0, 0)?.and_local_timezone(zone).earliest());
+                let time = start.map(|start| start.to_utc().into()).or(Timestamp::parse(&text));
+                time.ok_or_else(|| Error::invalid(name, "must be a date, such as 2027-03-31"))
             };
             given(name).map(read).transpose()
         };
@@ -82,8 +89,8 @@ impl CaseFilter {
             assignee: assignee.transpose().map_err(assignees)?,
             opened_by_me: flag("opened_by_me")?,
             overdue: flag("overdue")?,
-            opened_from: time("from", Duration::ZERO)?,
-            opened_before: time("to", DAY)?,
+            opened_from: time("from", 0)?,
+            opened_before: time("to", 1)?,
             words: given("q"),
             order: match given("sort").as_deref() {
                 None | Some("newest") => CaseOrder::Newest,

@@ -1,3 +1,6 @@
+use std::collections::BTreeSet;
+
+use countersign_packages::StepKind;
 use countersign_store::Row;
 use countersign_types::{Id, Timestamp};
 use sea_query::{Cond, Expr, ExprTrait, JoinType, Order, Query, SelectStatement};
@@ -9,6 +12,9 @@ use crate::{
     policy::CaseFacts,
     tables::{CASES, CONTENTS},
 };
+
+/// How a case ends when no `end` step names its outcome.
+const UNNAMED_OUTCOMES: [&str; 4] = ["completed", "rejected", "expired", "failed"];
 
 #[derive(Debug, Clone)]
 pub struct CaseRow {
@@ -74,6 +80,27 @@ impl Platform {
         let Page { items, next } =
             Page::cut(found, rows, |(index, time, case)| format!("{index}_{time}_{}", case.id));
         Ok(Page { items: items.into_iter().map(|(.., case)| case).collect(), next })
+    }
+
+    /// The slug and name of each character whose cases a list can show the actor.
+    pub fn listed_characters(&self, actor: &Actor) -> Vec<(String, String)> {
+        let reaches = self.policy.reach(actor, |case| self.lists(actor, &CaseFilter::default(), case));
+        reaches
+            .iter()
+            .map(|reach| (reach.slug.to_owned(), actor.directory().character_name(reach.slug)))
+            .collect()
+    }
+
+    /// Those that today's workflows can give the cases that the actor may read.
+    pub fn outcomes(&self, actor: &Actor) -> BTreeSet<String> {
+        let reaches = self.policy.reach(actor, |case| self.policy.may_read(actor, case).is_ok());
+        let today = reaches.iter().filter_map(|reach| actor.directory().characters.get(reach.slug));
+        let named =
+            today.flat_map(|today| today.package.workflow.all_steps()).filter_map(|step| match &step.kind {
+                StepKind::End { outcome } => Some(outcome.as_str()),
+                _ => None,
+            });
+        named.chain(UNNAMED_OUTCOMES).map(str::to_owned).collect()
     }
 
     /// Whether a list under this filter may show such a case.

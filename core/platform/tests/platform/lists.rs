@@ -87,6 +87,11 @@ async fn every_filter_and_order_pages_through_the_same_cases_with_and_without_a_
         }
     }
     refused(filter("from=31.3.2027"), 422, "such as 2027-03-31");
+    // Clocks in Havana jump at that midnight.
+    let havana = filter("from=2027-03-13&to=2027-03-13&zone=America/Havana").unwrap();
+    let bounds =
+        [havana.opened_from, havana.opened_before].map(|time| format!("{:.13}", time.unwrap().to_string()));
+    assert_eq!(bounds, ["2027-03-13T05", "2027-03-14T05"]);
     refused(filter("state=lost"), 422, "`state`");
 }
 

@@ -102,6 +102,7 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
                 html! {
                     (kit::card("Steps", None, level.list(user, &work)))
                     (conversation(user, &case, refused))
+                    (super::teamwork::card(user, &case).await?)
                 },
                 html! {
                     (evidence::request(&case, &work))
