@@ -20,6 +20,8 @@ const WORKFLOW: &str = "steps:
   - { id: slow, model: ./skills/triage, with: { text: '${{ input.?text.orValue(\"none\") }}' } }
   - { id: ask, task: { form: { type: object } } }
   - { id: post, action: webhook.post, with: { endpoint: sink, body: { n: 1 } } }";
+const SCREENS: &str =
+    r#"{ "screens": [{ "id": "all", "title": "All", "cases": "all", "parts": [{ "kind": "form" }] }] }"#;
 
 /// One of each thing that a path can name.
 struct Fixtures {
@@ -72,6 +74,9 @@ impl Fixtures {
                 ("files", _) => &self.case["files"][0]["file_id"],
                 (_, "{slug}" | "{character}") => return "test",
                 (_, "{step}") => return "slow",
+                (_, "{screen}") => return "all",
+                // Nobody's: the platform's tests hold an import to its owner.
+                (_, "{import}") => return "01900000-0000-7000-8000-000000000000",
                 (_, "{kind}") => return "note",
                 (_, "{key}") => return "one",
                 (_, "{name}" | "{secret}") => return "unknown",
@@ -127,6 +132,7 @@ async fn every_route_gives_each_role_what_the_table_says() {
     let world = Plan::workflow(WORKFLOW)
         .file("test/skills/triage/skill.yaml", skill)
         .file("test/records/note.schema.json", record)
+        .file("test/ui/manifest.json", SCREENS)
         .start()
         .await;
     let other_admin = world.person("other-admin@example.org", &["admins"]);

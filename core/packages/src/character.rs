@@ -60,6 +60,15 @@ impl Character {
 impl Autonomy {
     pub const ALL: [Self; 3] = [Self::Paired, Self::Solo, Self::Autopilot];
 
+    /// Whether an action of this risk may run without a person.
+    pub fn covers(self, risk: Risk) -> bool {
+        match self {
+            Self::Paired => false,
+            Self::Solo => risk <= Risk::Low,
+            Self::Autopilot => risk <= Risk::Medium,
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Paired => "paired",

@@ -10,6 +10,7 @@ mod files;
 mod guide;
 mod load;
 mod records;
+mod screen;
 mod settings;
 mod skill;
 mod template;
@@ -29,6 +30,7 @@ pub use files::{Files, read_dir, read_embedded};
 pub use guide::Rule;
 pub use load::{load, load_stored};
 pub use records::{Migration, RecordType, Records};
+pub use screen::{Card, Detail, Drawing, Format, Heading, Item, Lane, Overview, Screen, Source, Subject};
 pub use settings::{Control, SettingsSchema};
 pub use skill::{Check, Example, Merge, PreparedSkill, Skill, SkillError, SkillInput, Split};
 pub use template::Template;
@@ -60,6 +62,7 @@ pub struct Package {
     pub records: Records,
     /// If it has record types: puts `input.{type, key, values, version}`, or deletes if there are no `values`.
     pub record_change: Option<Workflow>,
+    pub screens: Vec<Screen>,
     pub warnings: Diagnostics,
 }
 

@@ -28,6 +28,7 @@ pub enum Purpose {
     Csrf = 7,
     Record = 8,
     RecordField = 9,
+    Import = 50,
 }
 
 impl InstanceKey {

@@ -14,6 +14,7 @@ mod crash_points;
 mod error;
 mod gateway;
 mod identity;
+mod imports;
 mod inbox;
 mod insight;
 mod key;
@@ -24,6 +25,7 @@ mod platform;
 mod policy;
 mod queue;
 mod records;
+mod screens;
 mod settings;
 mod steps;
 mod tables;
@@ -37,6 +39,7 @@ pub use approvals::{
     Verdict, VoteView,
 };
 pub use audit::{EntryView, LedgerView};
+pub use cases::MOST_CASES_PER_UPLOAD;
 pub use cases::{Assignee, CaseOrder, Colleague, CommentView, Teamwork};
 pub use cases::{
     CaseFilter, CaseRow, CaseStatus, CaseView, ItemId, MOST_FILE_BYTES, MOST_FILES, MOST_INPUT_BYTES,
@@ -48,8 +51,12 @@ pub use countersign_blocks::{Attachment, FileRef, Operation, Risk, Route};
 pub use countersign_engine::{Review, StepKey, StepStatus};
 pub use countersign_harness::{Evidence, Trace};
 pub use countersign_packages::{Autonomy, Difference, Origin};
+pub use countersign_tables as spreadsheet;
 pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
+pub use imports::{
+    Forecast, ImportOptions, ImportState, ImportTarget, ImportView, NewImport, Preview, Progress, Why,
+};
 pub use inbox::InboxFilter;
 pub use insight::{AGES, DECISION_TIMES, DayFigures, Figures, Statistics};
 pub use models::{EvalReport, EvalRequest, Exam, Miss, Reasoning, SkillView, arrange_models};
@@ -58,5 +65,6 @@ pub use page::{Page, PageRequest};
 pub use platform::{Blocks, Operator, Platform, Setup};
 pub use queue::Limits;
 pub use records::{Record, RecordFilter, RecordWrite, Written};
+pub use screens::{MOST_SCANNED, RecordKind, ScreenView, Workplace};
 pub use settings::{Chosen, Oversight, SettingsEdit, SettingsVersion, SettingsView};
 pub use tasks::{MOST_RETRIED_AT_ONCE, Resolution, TaskKind, TaskRow, TaskView};

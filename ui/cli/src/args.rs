@@ -37,6 +37,8 @@ pub enum Command {
     },
     /// Run skills' labelled examples against a model, and record whether it passes
     Eval(EvalOptions),
+    /// Open cases, or write records, from a spreadsheet
+    Import(crate::commands::import::Options),
     /// Run a tool by itself, and print its result as JSON
     Tool(ToolOptions),
     /// Show and change a character's settings

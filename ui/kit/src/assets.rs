@@ -12,6 +12,7 @@ const STYLES: &[&str] = &[
     include_str!("../assets/kit.css"),
     include_str!("../assets/work.css"),
     include_str!("../assets/admin.css"),
+    include_str!("../assets/workplace.css"),
     include_str!("../assets/lists.css"),
 ];
 

@@ -17,6 +17,7 @@ fn groups() -> Vec<(&'static str, Examples)> {
     vec![
         ("Basics", crate::examples::basics()),
         ("Deciding", crate::examples::deciding()),
+        ("Characters' screens", crate::workplace::examples()),
         ("Admin", crate::admin::examples()),
         ("Figures", crate::chart::examples()),
         ("Filters", crate::filters::examples()),

@@ -20,6 +20,7 @@ mod shape;
 mod text;
 mod triage;
 mod value;
+mod workplace;
 
 pub use admin::{before_and_after, checkbox, named_button, shown_once, subnavigation};
 pub use assets::{Asset, CONTENT_SECURITY_POLICY};
@@ -36,3 +37,4 @@ pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
 pub use text::{code, count, file_size, humanize, message, prose, text, time, verbatim};
 pub use triage::{TickRow, link_grid, shortcut, view_switch};
 pub use value::{Highlighter, field_title, highlighted_value, value};
+pub use workplace::{BoardCard, BoardLane, Grid, board, progress, side_by_side};

@@ -14,6 +14,7 @@ use actix_web::{
 pub use visit::not_found;
 
 use crate::{
+    pages::workplace::{self, import, record},
     pages::{account, admin, approval, case, cases, inbox, ledger, new_case, task},
     visit::{show, show_to_anyone, submit, submit_by_anyone},
 };
@@ -54,6 +55,22 @@ fn mounts() -> Vec<Mount> {
         ("/dashboard", show(pages::dashboard::page), None),
         ("/cases/new", show(new_case::choose), None),
         ("/cases/new/{character}", show(new_case::page), Some(submit(new_case::open))),
+        // Each character's own pages.
+        ("/work/{character}", show(workplace::home), None),
+        ("/work/{character}/screens/{screen}", show(workplace::screen::page), None),
+        ("/work/{character}/import", show(import::page), Some(submit(import::upload))),
+        ("/work/{character}/import/template", show(import::template), None),
+        ("/work/{character}/records/{kind}", show(workplace::records::page), None),
+        ("/work/{character}/records/{kind}/new", show(record::new_page), Some(submit(record::create))),
+        ("/work/{character}/records/{kind}/import", show(import::page), Some(submit(import::upload))),
+        ("/work/{character}/records/{kind}/import/template", show(import::template), None),
+        ("/work/{character}/records/{kind}/key/{key}", show(record::page), Some(submit(record::delete))),
+        (
+            "/work/{character}/records/{kind}/key/{key}/edit",
+            show(record::edit_page),
+            Some(submit(record::edit)),
+        ),
+        ("/imports/{import}", show(import::preview), Some(submit(import::act))),
         // One case.
         ("/cases/{id}", show(case::page), Some(submit(case::act))),
         ("/cases/{id}/team", show(pages::teamwork::page), Some(submit(pages::teamwork::act))),

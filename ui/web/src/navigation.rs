@@ -8,6 +8,7 @@ use crate::visit::User;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Work,
+    Characters,
     Oversight,
     Admin,
 }
@@ -33,6 +34,10 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
 
 pub fn items(user: &User) -> Vec<NavItem> {
     let mut places = places(user);
+    places.extend(user.platform.workplaces(&user.actor).iter().map(|place| {
+        let character = place.character();
+        (true, Section::Characters, character.name.clone(), crate::pages::workplace::address(&character.slug))
+    }));
     places.retain(|(shown, ..)| *shown);
     places.sort_by_key(|(_, section, ..)| *section);
     let path = user.visit.path();
@@ -42,6 +47,7 @@ pub fn items(user: &User) -> Vec<NavItem> {
     let item = |(_, section, label, href)| NavItem {
         section: match section {
             Section::Work => "",
+            Section::Characters => "Characters",
             Section::Oversight => "Oversight",
             Section::Admin => "Admin",
         },

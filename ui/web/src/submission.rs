@@ -8,15 +8,18 @@ pub const CSRF_FIELD: &str = "csrf";
 /// Encoding a form can triple its text, and the platform applies the real limit to the value.
 const MOST_FORM_BYTES: usize = 4 * MOST_INPUT_BYTES;
 const MOST_SIGN_IN_BYTES: usize = 16 * 1024;
+/// A browser shows no answer until it has sent everything, so this much is read even if it is not kept.
+const MOST_RECEIVED_BYTES: usize = 1 << 30;
 const MOST_FIELDS: usize = 10_000;
 
 /// A posted form whose CSRF token was right.
 pub struct Submission {
     pub fields: Posted,
-    pub files: Vec<Upload>,
+    /// An upload that is too large is dropped here, so that the page can give the fields back.
+    pub files: Result<Vec<Upload>>,
 }
 
-type Parts = (Vec<(String, String)>, Vec<Upload>);
+type Parts = (Vec<(String, String)>, Result<Vec<Upload>>);
 
 impl Submission {
     pub async fn read(
@@ -57,7 +60,7 @@ impl Submission {
 
 async fn urlencoded(request: &HttpRequest, body: web::Payload, limit: usize) -> Result<Parts> {
     match web::UrlEncoded::new(request, &mut body.into_inner()).limit(limit).await {
-        Ok(fields) => Ok((fields, Vec::new())),
+        Ok(fields) => Ok((fields, Ok(Vec::new()))),
         Err(UrlencodedError::Overflow { .. }) => Err(too_much_text()),
         Err(error) => Err(unreadable(error)),
     }
@@ -66,7 +69,8 @@ async fn urlencoded(request: &HttpRequest, body: web::Payload, limit: usize) -> 
 async fn multipart(request: &HttpRequest, body: web::Payload) -> Result<Parts> {
     let (mut parts, mut fields, mut files) =
         (Multipart::new(request.headers(), body), Vec::new(), Vec::new());
-    let (mut text_left, mut upload_left) = (MOST_FORM_BYTES, MOST_UPLOAD_BYTES);
+    let (mut text_left, mut upload_left) = (MOST_FORM_BYTES, MOST_RECEIVED_BYTES);
+    let overflows = |left: usize| MOST_RECEIVED_BYTES - left > MOST_UPLOAD_BYTES;
     while let Some(mut part) = parts.try_next().await.map_err(unreadable)? {
         let file_name =
             part.content_disposition().and_then(|header| header.get_filename()).map(str::to_owned);
@@ -78,7 +82,9 @@ async fn multipart(request: &HttpRequest, body: web::Payload) -> Result<Parts> {
         let mut bytes = Vec::new();
         while let Some(chunk) = part.try_next().await.map_err(unreadable)? {
             *left = left.checked_sub(chunk.len()).ok_or_else(too_large)?;
-            bytes.extend_from_slice(&chunk);
+            if file_name.is_none() || !overflows(*left) {
+                bytes.extend_from_slice(&chunk);
+            }
         }
         if fields.len() + files.len() >= MOST_FIELDS {
             return Err(too_large());
@@ -97,7 +103,7 @@ async fn multipart(request: &HttpRequest, body: web::Payload) -> Result<Parts> {
             )),
         }
     }
-    Ok((fields, files))
+    Ok((fields, if overflows(upload_left) { Err(Upload::too_large()) } else { Ok(files) }))
 }
 
 fn too_much_text() -> Error {

@@ -213,7 +213,11 @@ impl User {
     }
 
     pub fn form_with_files(&self, fields: Markup) -> Markup {
-        html! { form.form method="post" enctype="multipart/form-data" novalidate { (self.token()) (fields) } }
+        self.form_with_files_to(self.visit.request.path(), fields)
+    }
+
+    pub fn form_with_files_to(&self, action: &str, fields: Markup) -> Markup {
+        html! { form.form method="post" action=(action) enctype="multipart/form-data" novalidate { (self.token()) (fields) } }
     }
 
     fn token(&self) -> Markup {

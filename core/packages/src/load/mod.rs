@@ -15,6 +15,7 @@ mod policies;
 mod records;
 mod safeguards;
 mod schema;
+mod screens;
 mod settings;
 mod skill;
 mod trace;
@@ -101,7 +102,9 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
         blocks: &blocks,
         language: &language,
     };
-    let workflow = workflow_file.as_ref().and_then(|file| around.workflow(file.root()));
+    let mut flow = around.flow();
+    let workflow = workflow_file.as_ref().and_then(|file| around.workflow(file.root(), &mut flow));
+    let screens = screens::read(&files, &around, workflow.is_some().then_some(&flow), &report);
     match (character, workflow, settings, records) {
         (Some(character), Some(mut workflow), Some(mut settings), Some(mut records))
             if report.errors() == 0 =>
@@ -120,6 +123,7 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
                 policies,
                 records,
                 record_change,
+                screens,
                 warnings,
             })
         }
@@ -129,7 +133,6 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
 
 /// Under a wrong name, policies or settings would silently not apply.
 fn check_layout(files: &Files, report: &Report) {
-    unenforced::folders(files, report);
     let known = [CHARACTER, WORKFLOW, SETTINGS, policies::FILE];
     for file in files.keys().filter(|file| !known.contains(&file.as_str())) {
         let name = file.to_lowercase();

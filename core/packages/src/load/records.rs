@@ -89,7 +89,7 @@ fn migration(number: usize, name: &str, root: Node<'_>, records: &Records) -> Op
     })
 }
 
-fn named_type<'n, 'r>(node: &Node<'n>, records: &'r Records) -> Option<(&'n str, &'r RecordType)> {
+pub(super) fn named_type<'n, 'r>(node: &Node<'n>, records: &'r Records) -> Option<(&'n str, &'r RecordType)> {
     let name = fixed_name(node)?;
     let kind = records.types.get(name).or_else(|| {
         let advice =

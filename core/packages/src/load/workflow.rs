@@ -37,15 +37,18 @@ pub(super) struct Surroundings<'a> {
 }
 
 impl Surroundings<'_> {
-    pub fn workflow(&self, root: Node<'_>) -> Option<Workflow> {
-        let mut flow = Flow {
+    pub fn flow(&self) -> Flow<'_> {
+        Flow {
             input: self.declared.input.as_ref().map_or(&Value::Null, |schema| schema.json()),
             settings: self.settings.map_or(&Value::Null, |settings| settings.schema.json()),
             homes: Default::default(),
             outputs: Default::default(),
-        };
+        }
+    }
+
+    pub fn workflow(&self, root: Node<'_>, flow: &mut Flow<'_>) -> Option<Workflow> {
         let top = Viewpoint { visible: Some(BTreeSet::new()), ..Default::default() };
-        self.steps(&root.with_keys(&["steps"])?.need("steps")?, &top, &mut flow)
+        self.steps(&root.with_keys(&["steps"])?.need("steps")?, &top, flow)
     }
 
     /// `around` is what all of these steps can see.

@@ -205,12 +205,11 @@ fn what_has_no_bearing_on_safety_is_a_warning() {
     let package = loaded(edited(&[
         (C, "blocks:", "channels: [telegram]\nblocks:"),
         (W, "action: webhook.post", "action: webhook.post\n    risk: low"),
-        ("ui/manifest.json", "", "{}"),
         ("settings.json", "", "{}"),
     ]));
     let files: Vec<_> =
         package.warnings.iter().map(|warning| (warning.file.as_str(), warning.severity)).collect();
-    assert_eq!(files, [C, "settings.json", "ui/manifest.json", W].map(|file| (file, Severity::Warning)));
+    assert_eq!(files, [C, "settings.json", W].map(|file| (file, Severity::Warning)));
 }
 
 #[test]

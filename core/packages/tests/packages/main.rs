@@ -5,6 +5,7 @@ mod expressions;
 mod files;
 mod loading;
 mod safeguards;
+mod screens;
 
 use countersign_blocks::Manifest;
 use countersign_packages::{Environment, Files, Package, load};

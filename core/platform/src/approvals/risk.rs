@@ -74,12 +74,7 @@ impl Draft<'_> {
     /// The mode that lets the step's action run without a person, if today's does.
     pub(super) fn waiver(&self, key: &StepKey, risk: Risk) -> Option<Autonomy> {
         let mode = self.today()?.oversight.autonomy.min(self.package.character.risk.autonomy);
-        let covers = match mode {
-            Autonomy::Paired => false,
-            Autonomy::Solo => risk <= Risk::Low,
-            Autonomy::Autopilot => risk <= Risk::Medium,
-        };
         let steered = self.specs(self.directory, key).iter().any(|spec| !spec.steered.is_empty());
-        (covers && !steered && !self.state.changes_record).then_some(mode)
+        (mode.covers(risk) && !steered && !self.state.changes_record).then_some(mode)
     }
 }

@@ -40,6 +40,16 @@ struct RequestKey {
 impl Platform {
     /// Returns once the case is durable.
     pub async fn open_case(&self, actor: &Actor, new: NewCase) -> Result<Id> {
+        self.open_labelled_case(actor, new, None).await
+    }
+
+    /// `label` leads the title, to tell apart cases with the same input.
+    pub(super) async fn open_labelled_case(
+        &self,
+        actor: &Actor,
+        new: NewCase,
+        label: Option<&str>,
+    ) -> Result<Id> {
         let actor = self.recheck(actor).await?;
         let directory = actor.directory();
         let unknown = |why| Error::invalid("character", format!("{:.64?} {why}", new.character));
@@ -54,7 +64,11 @@ impl Platform {
         let deadline = character.deadline_for(&new.input, &installed.settings).transpose();
         let deadline = deadline
             .map_err(|error| Error::invalid("input", format!("gives the case no deadline: {error}")))?;
-        let beginning = Beginning { title: title(character, &new.input), deadline, changes_record: false };
+        let title = match (label, title(character, &new.input)) {
+            (Some(label), Some(title)) => Some(format!("{label} · {title}")),
+            (label, title) => title.or(label.map(str::to_owned)),
+        };
+        let beginning = Beginning { title, deadline, changes_record: false };
         self.begin_case(&actor, &proof, new, beginning).await
     }
 
@@ -65,6 +79,7 @@ impl Platform {
         slug: &str,
         proof: &Authorized<WriteRecords>,
         write: &RecordWrite,
+        idempotency_key: Option<String>,
     ) -> Result<Id> {
         let verb = if write.values.is_some() { "Change" } else { "Delete" };
         let beginning = Beginning {
@@ -72,8 +87,12 @@ impl Platform {
             deadline: None,
             changes_record: true,
         };
-        let new =
-            NewCase { character: slug.to_owned(), input: serde_json::to_value(write)?, ..NewCase::default() };
+        let new = NewCase {
+            character: slug.to_owned(),
+            input: serde_json::to_value(write)?,
+            idempotency_key,
+            ..NewCase::default()
+        };
         self.begin_case(actor, proof, new, beginning).await
     }
 
@@ -135,9 +154,13 @@ impl Platform {
         let mut request = json!([new.character, new.input, files.collect::<Vec<_>>()]);
         request.sort_all_objects();
         Ok(Some(RequestKey {
-            key: hex::encode(self.key.seal(Purpose::RequestKey, &[actor.label().as_bytes(), key.as_bytes()])),
+            key: self.stored_key(actor, key),
             fingerprint: self.key.seal(Purpose::RequestKey, &[request.to_string().as_bytes()]),
         }))
+    }
+
+    pub(crate) fn stored_key(&self, actor: &Actor, key: &str) -> String {
+        hex::encode(self.key.seal(Purpose::RequestKey, &[actor.label().as_bytes(), key.as_bytes()]))
     }
 
     async fn earlier_case(&self, RequestKey { key, fingerprint }: RequestKey) -> Result<Id> {

@@ -94,14 +94,17 @@ impl Platform {
             }
         }
         let (version, head) = head.ok_or(Error::NotFound("case"))?;
-        let text = head.text(2)?;
-        let sealed: [&[u8]; 3] = [&id.to_string().into_bytes(), &version.to_be_bytes(), text.as_bytes()];
-        if !self.key.verifies(Purpose::Case, &sealed, head.bytes(1)?) {
-            return Err(Error::Tampered("the case's state does not match its seal".to_owned()));
-        }
-        let state: CaseState = serde_json::from_str(text)?;
+        let state = self.unseal_state(id, version, head.text(2)?, head.bytes(1)?)?;
         let package = self.package(state.package).await?;
         Ok(Locked(Case { version, state, contents: Contents::new(contents, Entropy::random()), package }))
+    }
+
+    pub(super) fn unseal_state(&self, id: Id, version: i64, text: &str, seal: &[u8]) -> Result<CaseState> {
+        let sealed: [&[u8]; 3] = [&id.to_string().into_bytes(), &version.to_be_bytes(), text.as_bytes()];
+        if !self.key.verifies(Purpose::Case, &sealed, seal) {
+            return Err(Error::Tampered("the case's state does not match its seal".to_owned()));
+        }
+        Ok(serde_json::from_str(text)?)
     }
 
     /// `bulky` content is what only some pages need: the traces.
@@ -173,7 +176,7 @@ fn select_contents(owner: Id, bulky: bool) -> SelectStatement {
     query.and_where(Expr::col("bulky").eq(i64::from(bulky))).take()
 }
 
-fn restore(row: &Row) -> Result<Content> {
+pub(super) fn restore(row: &Row) -> Result<Content> {
     let digest = row.text(0)?.parse().map_err(|_| ContentError::Altered(Digest([0; 32])))?;
     Ok(Content::restore(digest, row.bytes(1)?, row.text(2)?)?)
 }

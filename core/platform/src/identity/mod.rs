@@ -126,14 +126,17 @@ impl Platform {
 impl crate::Operator {
     /// Opens a case in a person's name, within what that person may do.
     pub async fn open_case_as(&self, email: &str, new: crate::NewCase) -> Result<Id> {
+        self.0.open_case(&self.actor(email).await?, new).await
+    }
+
+    /// For acting in a person's name.
+    pub(crate) async fn actor(&self, email: &str) -> Result<Actor> {
         let directory = self.0.directory().await?;
         let (person, via) = (
             directory.require_person(email)?.id,
             Via::Web { signed_in_at: Timestamp::default(), by_link: false },
         );
-        let actor = Actor::new(directory, person, via)
-            .ok_or(Error::Unauthenticated("That person is deactivated."))?;
-        self.0.open_case(&actor, new).await
+        Actor::new(directory, person, via).ok_or(Error::Unauthenticated("That person is deactivated."))
     }
 }
 

@@ -63,7 +63,7 @@ impl Queue {
         }
     }
 
-    fn until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
+    pub fn until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.spawn(self.stopping.clone().run_until_cancelled_owned(work));
     }
 }
@@ -143,6 +143,7 @@ impl Platform {
                 .forget_expired_sign_ins()
                 .await
                 .and(self.forget_old_notices().await)
+                .and(self.forget_expired_imports().await)
                 .and(tidied.map_err(Into::into))
             {
                 tracing::warn!(%error, "could not tidy the database");

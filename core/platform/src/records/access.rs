@@ -51,6 +51,17 @@ impl Platform {
     }
 
     pub async fn write_record(&self, actor: &Actor, slug: &str, write: &RecordWrite) -> Result<Written> {
+        self.write_record_once(actor, slug, write, None).await
+    }
+
+    /// A guarded change that is repeated under the same key opens no second case.
+    pub async fn write_record_once(
+        &self,
+        actor: &Actor,
+        slug: &str,
+        write: &RecordWrite,
+        once: Option<&str>,
+    ) -> Result<Written> {
         let actor = &self.recheck(actor).await?;
         let proof = self.policy.may_write_records(actor, slug)?;
         let package = &actor.directory().require_character(slug)?.package;
@@ -68,7 +79,9 @@ impl Platform {
             let after = before.with(shelf, &change)?;
             if guarded_risk(package, &change).is_some() {
                 return Ok(Written::Proposed {
-                    case: self.open_record_change(actor, slug, &proof, &change).await?,
+                    case: self
+                        .open_record_change(actor, slug, &proof, &change, once.map(str::to_owned))
+                        .await?,
                 });
             }
             let mut batch = Batch::default();

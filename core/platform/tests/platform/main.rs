@@ -5,6 +5,7 @@
 mod admins;
 mod autonomy;
 mod gateway;
+mod intake;
 mod lists;
 mod quorum;
 mod random;

@@ -1,6 +1,7 @@
 mod check;
 mod demo;
 mod eval;
+pub mod import;
 mod ledger;
 mod people;
 mod serve;
@@ -26,6 +27,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Token(command) => people::token(&config, command).await,
         Command::Check { package } => check::run(&config, &package),
         Command::Eval(options) => eval::run(config, options).await,
+        Command::Import(options) => import::run(&config, options).await,
         Command::Tool(options) => tool::run(&config, options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,

@@ -13,3 +13,4 @@ pub mod ledger;
 pub mod new_case;
 pub mod task;
 pub mod teamwork;
+pub mod workplace;

@@ -1,18 +1,23 @@
-//! Opening a case: the choice of a character, then its form.
+//! Opening cases: the choice of a character, then its form.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Field, Form, IdentityBar, Problem, Weight};
-use countersign_platform::{CharacterView, Error, MOST_FILE_BYTES, MOST_FILES, NewCase, Result};
+use countersign_kit::{self as kit, Field, Form, IdentityBar, Posted, Problem, Tone, Weight};
+use countersign_platform::{
+    CharacterView, Error, MOST_CASES_PER_UPLOAD, MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, NewCase,
+    Result, Workplace,
+};
 use countersign_types::Id;
 use maud::{Markup, html};
 
 use crate::{
-    respond::{self, redirect, status_of},
+    parts::{forecast, once::Attempt},
+    respond::{self, redirect},
     submission::Submission,
     visit::User,
 };
 
 const TITLE: &str = "Open a case";
+const SPLIT: &str = "split";
 
 pub fn button(user: &User, weight: Weight) -> Option<Markup> {
     (!choices(user).is_empty()).then(|| kit::link_button(weight, TITLE, "/cases/new"))
@@ -22,9 +27,9 @@ fn choices(user: &User) -> Vec<CharacterView> {
     user.platform.characters(&user.actor).into_iter().filter(|character| character.can_open).collect()
 }
 
-fn chosen(user: &User) -> Result<CharacterView> {
+fn named(user: &User, among: Vec<CharacterView>) -> Result<CharacterView> {
     let slug = user.visit.segment("character");
-    choices(user).into_iter().find(|character| character.slug == slug).ok_or(Error::NotFound("character"))
+    among.into_iter().find(|character| character.slug == slug).ok_or(Error::NotFound("character"))
 }
 
 pub async fn choose(user: &User) -> Result<HttpResponse> {
@@ -46,62 +51,102 @@ pub async fn choose(user: &User) -> Result<HttpResponse> {
 }
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
-    let character = chosen(user)?;
-    Ok(form_page(user, StatusCode::OK, &character, &Form::new(&character.input, None), &[], false))
+    let character = named(user, choices(user))?;
+    Ok(form_page(user, &character, &Form::new(&character.input, None), &Attempt::first(), false))
 }
 
 pub async fn open(user: &User, Submission { fields, files }: Submission) -> Result<HttpResponse> {
-    let character = chosen(user)?;
-    let (form, had_files) = (Form::posted(&character.input, &fields), !files.is_empty());
-    let (status, problems) = match form.value() {
-        Err(problems) => (respond::status_of_form(&problems), problems),
-        Ok(input) => {
-            let idempotency_key = Some(fields.get("once").to_owned());
-            let new = NewCase { character: character.slug.clone(), input, files, idempotency_key };
-            match user.platform.open_case(&user.actor, new).await {
-                Ok(case) => return Ok(redirect(&format!("/cases/{case}"))),
-                Err(Error::Invalid(errors))
-                    if errors.0.iter().any(|error| error.field == "Idempotency-Key") =>
-                {
-                    let advice = "This form has already opened a case. To open another with these answers, send it again.";
-                    (StatusCode::CONFLICT, vec![Problem::general(advice)])
-                }
-                Err(error @ (Error::Invalid(_) | Error::TooLarge(_))) => {
-                    (status_of(&error), vec![Problem::general(error.to_string())])
-                }
-                Err(error) => return Err(error),
+    // Also one that was switched off since the form was shown, so that what was typed comes back.
+    let character = named(user, user.platform.characters(&user.actor))?;
+    let had_files = files.as_ref().is_ok_and(|files| !files.is_empty());
+    let (form, attempt) = (Form::posted(&character.input, &fields), Attempt::posted(&fields));
+    let mut attempt = match (form.value(), files) {
+        (Err(problems), Ok(_)) => attempt.with(problems),
+        (_, Err(error)) => attempt.at("files", &error),
+        (Ok(input), Ok(files)) => {
+            let new = NewCase {
+                character: character.slug.clone(),
+                input,
+                files,
+                idempotency_key: Some(attempt.key()),
+            };
+            match open_all(user, new, &fields).await {
+                Ok(response) => return Ok(response),
+                Err(error) => attempt.failed(&error),
             }
         }
     };
-    Ok(form_page(user, status, &character, &form, &problems, had_files))
+    if had_files {
+        attempt
+            .problems
+            .push(Problem::at("files", "Choose your files again: the browser does not keep them"));
+    }
+    Ok(form_page(user, &character, &form, &attempt, !fields.get(SPLIT).is_empty()))
+}
+
+async fn open_all(user: &User, new: NewCase, fields: &Posted) -> Result<HttpResponse> {
+    let another = format!("/cases/new/{}", new.character);
+    if fields.get(SPLIT).is_empty() {
+        return Ok(redirect(&format!("/cases/{}", user.platform.open_case(&user.actor, new).await?)));
+    }
+    let cases: Vec<(String, Id)> = user.platform.open_case_per_file(&user.actor, new).await?;
+    let title = format!("Opened {}", kit::count(cases.len(), "case"));
+    let actions = Some(kit::link_button(Weight::Plain, "Open more", &another));
+    let content = html! {
+        (IdentityBar { parent: Some(("Cases", "/cases")), title: &title, actions, ..IdentityBar::default() })
+        div.narrow.stack {
+            (kit::banner(Tone::Good, "Each file has its own case", html! {}))
+            ul.values { @for (name, case) in &cases { li { a href={ "/cases/" (case) } { (kit::text(name)) } } } }
+        }
+    };
+    Ok(respond::page(StatusCode::OK, user.frame(&title, content)))
+}
+
+/// For a screen's `form` part.
+pub fn blank_form(user: &User, place: &Workplace) -> Markup {
+    let character = place.character();
+    let form =
+        || questions(user, &character.slug, &Form::new(&character.input, None), &Attempt::first(), false);
+    html! { @if place.can_open { div.narrow { (form()) } } }
+}
+
+fn questions(user: &User, slug: &str, form: &Form<'_>, attempt: &Attempt, split: bool) -> Markup {
+    let problems = &attempt.problems;
+    let (each, all) = (MOST_FILE_BYTES >> 20, MOST_UPLOAD_BYTES >> 20);
+    let limits = format!("Up to {MOST_FILES} files of {each} MiB each, and {all} MiB in all.");
+    let per_file = html! {
+        "Open one case for each file" br;
+        span.muted { "Up to " (MOST_CASES_PER_UPLOAD) " at once, all with the answers above." }
+    };
+    let fields = html! {
+        (attempt.field())
+        (form.fields(problems))
+        (Field::new("files", "Files", problems).optional().hint(&limits).files())
+        (kit::checkbox(SPLIT, split, per_file))
+        div { (kit::button(Weight::Primary, "Open the case")) }
+    };
+    user.form_with_files_to(&format!("/cases/new/{slug}"), fields)
 }
 
 fn form_page(
     user: &User,
-    status: StatusCode,
     character: &CharacterView,
     form: &Form<'_>,
-    problems: &[Problem],
-    had_files: bool,
+    attempt: &Attempt,
+    split: bool,
 ) -> HttpResponse {
-    let lost_files =
-        had_files.then(|| Problem::at("files", "Choose your files again: the browser does not keep them"));
-    let problems: Vec<_> = problems.iter().cloned().chain(lost_files).collect();
-    let limits = format!("Up to {MOST_FILES} files of {} MiB each.", MOST_FILE_BYTES >> 20);
-    let fields = html! {
-        // A form that is sent twice opens one case.
-        (kit::hidden("once", &Id::generate().to_string()))
-        (form.fields(&problems))
-        (Field::new("files", "Files", &problems).optional().hint(&limits).files())
-        div { (kit::button(Weight::Primary, "Open the case")) }
-    };
-    let content = html! {
-        (IdentityBar { parent: Some(("Cases", "/cases")), title: TITLE, ..IdentityBar::default() })
-        div.narrow.form {
+    let import =
+        kit::link_button(Weight::Plain, "Import a spreadsheet", &format!("/work/{}/import", character.slug));
+    let main = html! {
+        div.form {
             p { strong { (kit::text(&character.name)) } br; span.muted { (kit::text(&character.description)) } }
-            (kit::error_summary(&problems))
-            (user.form_with_files(fields))
+            (kit::error_summary(&attempt.problems))
+            (questions(user, &character.slug, form, attempt, split))
         }
     };
-    respond::page(status, user.frame(TITLE, content))
+    let content = html! {
+        (IdentityBar { parent: Some(("Cases", "/cases")), title: TITLE, actions: Some(import), ..IdentityBar::default() })
+        (kit::columns(main, forecast::card(user, &character.slug, None)))
+    };
+    respond::page(attempt.status, user.frame(TITLE, content))
 }

@@ -4,6 +4,8 @@ pub mod action;
 pub mod claim;
 pub mod entry;
 pub mod evidence;
+pub mod forecast;
+pub mod once;
 pub mod provenance;
 pub mod trace;
 pub mod words;
