@@ -33,8 +33,8 @@ function answer(request) {
   };
 }
 
-/** Starts $COUNTERSIGN in a new folder, with a scripted model and a webhook receiver on loopback. */
-export async function startSite() {
+/** Starts $COUNTERSIGN in a new folder, with the `packages` beside this file, a scripted model and a webhook receiver on loopback. */
+export async function startSite(packages = "characters") {
   const binary = process.env.COUNTERSIGN;
   assert.ok(binary, "set COUNTERSIGN to the path of the countersign binary");
 
@@ -55,7 +55,7 @@ export async function startSite() {
 
   const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
   const config = [
-    `packages = [${JSON.stringify(fileURLToPath(new URL("characters", import.meta.url)))}]`,
+    `packages = [${JSON.stringify(fileURLToPath(new URL(packages, import.meta.url)))}]`,
     `characters = ["front-desk"]`,
     `models.default = { url = "${peer}/v1", model = "scripted", local = true, context_tokens = 32000 }`,
     `connectors.webhook.endpoints.books.url = "${peer}/books"`,
@@ -89,6 +89,8 @@ export async function startSite() {
     data,
     books,
     stop,
+    /** @param {string} email */
+    token: (email) => execFileSync(binary, ["token", "create", email, "--data", data]).toString().trim(),
     /**
      * Adds a person, and returns the path of their one-time link.
      * @param {string} name
