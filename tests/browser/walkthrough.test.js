@@ -205,7 +205,7 @@ test("a decision needs the form's token and digest, and a rejection needs a reas
   await approver.getByText("Reject instead").click();
   await inspect(approver, "decision-next");
   await press(approver, "Reject, and do not carry it out");
-  await see(approver, "Give a reason");
+  await see(approver, "The reason for rejecting is required");
   await approver.getByLabel("Reason for rejecting").fill("This is one for the waste team.");
   await press(approver, "Reject, and do not carry it out");
   await see(approver, "Rejected: Send an e-mail");

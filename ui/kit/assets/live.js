@@ -42,13 +42,13 @@ function replaceContent(main, fresh) {
   const kept = [];
   for (const control of main.querySelectorAll("input, textarea, select")) {
     if (control !== document.activeElement && !touched.has(control)) continue;
-    const twin = fresh.querySelector(`[name="${CSS.escape(control.getAttribute("name") ?? "")}"]`);
+    const twin = fresh.querySelector(`[name="${CSS.escape(control.getAttribute("name") ?? "")}"]:not([type=hidden])`);
     // Better a page that is behind than one that takes away what was typed.
     if (!twin) return false;
     kept.push([control, twin]);
   }
   const opened = new Map([...main.querySelectorAll("details")].map((details) => [details.id, details.open]));
-  for (const details of fresh.querySelectorAll("details")) details.open = opened.get(details.id) || details.open;
+  for (const details of fresh.querySelectorAll("details")) details.open = opened.get(details.id) ?? details.open;
   const scrolled = [...main.querySelectorAll("[data-scrolls]")].map((box) => ({ id: box.id, left: box.scrollLeft, top: box.scrollTop }));
   /** @param {Element | null} control */
   const identify = (control) => [control?.closest("[id]")?.id, control?.getAttribute("href"), control?.tagName].join();
@@ -68,7 +68,7 @@ function replaceContent(main, fresh) {
  * @param {HTMLElement} main
  */
 async function keepFresh(main) {
-  let shown = "";
+  let shown = main.innerHTML;
   let pause = REFRESH_MS;
   while (main.hasAttribute("data-live")) {
     await new Promise((resolve) => setTimeout(resolve, pause));
@@ -78,10 +78,9 @@ async function keepFresh(main) {
       const response = await fetch(location.href);
       if (response.status >= 500) continue;
       if (!response.ok || response.redirected) return;
-      const page = await response.text();
-      if (page === shown) continue;
-      const fresh = new DOMParser().parseFromString(page, "text/html").querySelector("main");
-      if (fresh && replaceContent(main, fresh)) [shown, pause] = [page, REFRESH_MS];
+      const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+      const content = fresh?.innerHTML ?? shown;
+      if (fresh && content !== shown && replaceContent(main, fresh)) [shown, pause] = [content, REFRESH_MS];
     } catch {
       // The server may be restarting; the next round tries again.
     }
@@ -91,9 +90,9 @@ async function keepFresh(main) {
 const main = document.querySelector("main");
 if (main) void keepFresh(main);
 
-// A large graph opens at the step where the case stands.
-for (const graph of document.querySelectorAll(".graph")) {
-  const step = graph.querySelector(".attention, .bad, .progress")?.getBoundingClientRect();
-  const frame = graph.getBoundingClientRect();
-  if (step) graph.scrollBy(step.x - frame.x - (frame.width - step.width) / 2, step.y - frame.y - (frame.height - step.height) / 2);
+// A large graph opens at the step where the case stands, and a long text at its first highlight.
+for (const box of document.querySelectorAll("[data-scrolls]")) {
+  const point = (box.querySelector("mark, .attention, .bad") ?? box.querySelector(".progress"))?.getBoundingClientRect();
+  const frame = box.getBoundingClientRect();
+  if (point) box.scrollBy(point.x - frame.x - (frame.width - point.width) / 2, point.y - frame.y - frame.height / 3);
 }

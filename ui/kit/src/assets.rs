@@ -19,9 +19,10 @@ const STYLES: &[&str] = &[
 /// The script is these, each in a block of its own.
 #[rustfmt::skip]
 const SCRIPTS: &[&str] = &[
+    // First, to see the page as the server sent it.
+    include_str!("../assets/live.js"),
     include_str!("../assets/kit.js"),
     include_str!("../assets/lists.js"),
-    include_str!("../assets/live.js"),
     include_str!("../assets/keys.js"),
 ];
 

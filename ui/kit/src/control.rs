@@ -134,7 +134,7 @@ impl<'a> Field<'a> {
         html! {
             @if let Some(id) = self.described_by() {
                 div id=(id) {
-                    @if let Some(hint) = self.hint { p.muted { (hint) } }
+                    @if let Some(hint) = self.hint { p.muted { (message(hint)) } }
                     @for problem in self.own_problems() { p.problem { span.unseen { "Error: " } (message(&problem.message)) } }
                 }
             }

@@ -127,6 +127,11 @@ pub fn action_bar(label: &str, about: Markup, controls: Markup) -> Markup {
     html! { section.card.action-bar aria-label=(label) { div.stack { (about) } (controls) } }
 }
 
+/// Keeps something long from pushing the rest of the page away. It opens at its first highlight.
+pub fn scrolling(id: &str, label: &str, content: Markup) -> Markup {
+    html! { div.scrolling id=(id) data-scrolls role="group" aria-label=(label) tabindex="0" { (content) } }
+}
+
 /// `id` lets it stay open when a live page is refreshed.
 pub fn disclosure(id: &str, label: &str, open: bool, content: Markup) -> Markup {
     html! { details id=(id) open[open] { summary { (label) } div.stack { (content) } } }

@@ -32,7 +32,9 @@ pub use feedback::{Problem, Tone, banner, empty_state, error_summary, receipt, t
 pub use filters::{chips, inline_controls, menu, search_form, views};
 pub use form::{Form, Posted};
 pub use graph::{Node, graph};
-pub use layout::{Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, section, tile};
+pub use layout::{
+    Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, scrolling, section, tile,
+};
 pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
 pub use text::{code, count, file_size, humanize, message, prose, text, time, verbatim};
 pub use triage::{TickRow, link_grid, shortcut, view_switch};

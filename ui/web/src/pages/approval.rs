@@ -164,8 +164,12 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
     let receipt = receipt(user).await;
     // The item just decided often has the same title as this one.
     let heading = format!("{}{}", if receipt.is_some() { "Next: " } else { "" }, action.title);
+    let changes = match refused.stale {
+        Some(_) => changes_since(user, &view, refused.fields.get("digest")).await?,
+        None => html! {},
+    };
     let proposal = html! {
-        @if let Some(first) = action.unedited.as_ref().filter(|first| **first != action.payload) {
+        @if let Some(first) = action.unedited.as_ref().filter(|first| **first != action.payload && changes.0.is_empty()) {
             (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view))))
         }
         (effect(&view))
@@ -181,7 +185,11 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
                 p { "What you just sent changed nothing." }
                 @if view.cannot_decide.is_some() && !typed.is_empty() { blockquote { (kit::prose(typed)) } }
             }))
-            (changes_since(user, &view, refused.fields.get("digest")).await?)
+            (changes)
+        }
+        @if !action.warnings.is_empty() {
+            @let title = if pending { "Approving this needs a reason" } else { "This came with a warning" };
+            (kit::banner(Tone::Bad, title, html! { @for warning in &action.warnings { p { (kit::message(warning)) } } }))
         }
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
         @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
@@ -193,6 +201,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
 
 pub fn grounds(ApprovalView { case, model_work, .. }: &ApprovalView) -> Markup {
     html! {
+        (trace::hidden_text(model_work))
         @for work in model_work.iter().take(MOST_MODEL_STEPS_SHOWN) {
             @if let Some(answer) = evidence::answer(case, work) {
                 (kit::card(&work.title, Some(evidence::author(work)), html! { (answer) (trace::traces(work)) }))
@@ -267,6 +276,8 @@ fn decision(user: &User, view: &ApprovalView, Refused { fields, problems, .. }: 
         @if view.needs_sign_in {
             @let again = format!("/sign-in?next=/approvals/{}", action.id);
             (kit::shortcut('a', "Sign in again", kit::link_button(Weight::Primary, "Sign in again to approve", &again)))
+        } @else if view.cannot_approve.is_none() && !action.warnings.is_empty() {
+            (with_comment("approve", 'a', "Approve despite the warning", "Why this can go on", kit::button(Weight::Primary, approve)))
         } @else if view.cannot_approve.is_none() {
             (kit::shortcut('a', "Go to the Approve button; Enter presses it", form("approve", kit::button(Weight::Primary, approve))))
         }

@@ -10,7 +10,7 @@ use maud::{Markup, html};
 
 use crate::{
     parts::{
-        entry, evidence, words,
+        entry, evidence, trace, words,
         workflow::{self, Level},
     },
     respond::{self, redirect},
@@ -105,6 +105,7 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
                     (super::teamwork::card(user, &case).await?)
                 },
                 html! {
+                    (trace::hidden_text(&work))
                     (evidence::request(&case, &work))
                     @if case.can_work { (controls(user, &case, &level, refused)) }
                     (history(user, &case, &entries))

@@ -152,6 +152,7 @@ fn background(view: &TaskView) -> Markup {
             @let content = html! { (action::effect(&action.payload, None, &|_| Vec::new())) (action::route(&action.route)) (action::votes(action)) };
             (kit::card(&action.title, Some(words::tag(words::action(action.state))), content))
         }
+        (trace::hidden_text(view.model_work.as_slice()))
         (evidence::request(&view.case, view.model_work.as_slice()))
         @if let Some(work) = &view.model_work {
             @if let Some(sources) = evidence::other_sources(&view.case, work) { (kit::card("What this step reads", None, sources)) }

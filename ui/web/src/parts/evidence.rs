@@ -7,13 +7,16 @@ use countersign_platform::{CaseView, ModelWork};
 use maud::{Markup, html};
 use serde_json::Value;
 
+/// About a screenful.
+const MOST_MARKUP_UNBOUNDED: usize = 2_500;
+
 /// The case's input and files, with the passages that the model quoted or the scan flagged.
 pub fn request(case: &CaseView, work: &[ModelWork]) -> Markup {
     let marks = |text: &str| work.iter().flat_map(|work| passages(work, text)).collect();
     let content = html! {
-        (kit::highlighted_value(&case.input, Some(case.input_schema.json()), &marks))
+        (bounded("request", "The request", kit::highlighted_value(&case.input, Some(case.input_schema.json()), &marks)))
         @if !case.files.is_empty() {
-            h3 { "Files" }
+            h3 { "Documents" }
             ul.values {
                 @for file in &case.files {
                     li {
@@ -36,7 +39,14 @@ pub fn other_sources(case: &CaseView, work: &ModelWork) -> Option<Markup> {
     };
     let others: serde_json::Map<_, _> =
         work.sources.iter().filter(|(_, source)| !in_request(source)).cloned().collect();
-    (!others.is_empty()).then(|| kit::highlighted_value(&others.into(), None, &|text| passages(work, text)))
+    (!others.is_empty()).then(|| {
+        let sources = kit::highlighted_value(&others.into(), None, &|text| passages(work, text));
+        bounded(&format!("sources-{}", work.step), "What it read", sources)
+    })
+}
+
+fn bounded(id: &str, label: &str, content: Markup) -> Markup {
+    if content.0.len() > MOST_MARKUP_UNBOUNDED { kit::scrolling(id, label, content) } else { content }
 }
 
 /// Who gave the step's answer.

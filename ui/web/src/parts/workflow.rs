@@ -109,6 +109,10 @@ impl<'c> Level<'c> {
 
     fn status(&self, step: &StepView) -> Status {
         let key = step.key.as_str();
+        let gravest_item = self.loops.get(id_of(key)).and_then(|items| items.values().min());
+        if let Some(waits @ (Standing::NeedsPerson | Standing::WaitsForApproval)) = gravest_item {
+            return waits.words();
+        }
         match (step.status, self.actions.get(key)) {
             (None, _) => (Tone::Neutral, "Not started"),
             (Some(StepStatus::Skipped), _) => words::step(StepStatus::Skipped),
