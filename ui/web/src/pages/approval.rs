@@ -173,7 +173,6 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
             (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view))))
         }
         (effect(&view))
-        @if pending { (approvers(user, &view)) }
     };
     let content = html! {
         (receipt.unwrap_or_default())
@@ -193,7 +192,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
         }
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
         @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
-        (kit::columns(proposal, grounds(&view)))
+        (kit::columns(proposal, html! { (grounds(&view)) @if pending { (approvers(user, &view)) } }))
         @if pending { (decision(user, &view, &refused)) }
     };
     Ok(respond::page(status, user.frame(&action.title, content)))
@@ -220,7 +219,7 @@ fn effect(view: &ApprovalView) -> Markup {
     let content = html! {
         div.model-words { (action::effect(&action.payload, action::schema(view), &|text| model.within(text))) }
         (action::route(&action.route).row_if("Effect", changes))
-        h3 { "Where each value comes from" }
+        h3 { "What went into each value" }
         (provenance::fields(view))
     };
     let legend = model

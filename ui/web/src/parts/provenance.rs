@@ -79,7 +79,7 @@ pub fn fields(view: &ApprovalView) -> Summary {
         let row = html! {
             div.actions {
                 @if edited(view, field) { (kit::tag(Tone::Attention, "Changed by a person")) }
-                @if sources.is_empty() && view.origins.contains_key(field) { (kit::tag(Tone::Neutral, "Code and settings")) }
+                @if view.origins.get(field).is_some_and(|origins| sources.is_empty() || origins.contains(&Origin::Fixed)) { (kit::tag(Tone::Neutral, "Code and settings")) }
                 @for (tone, label, step) in sources {
                     span { (kit::tag(tone, label)) @if let Some(step) = step { " " span.muted { (kit::text(step)) } } }
                 }
@@ -131,8 +131,8 @@ fn sources<'v>(view: &'v ApprovalView, field: &str) -> Vec<(Tone, &'static str, 
     let source = |origin: &Origin| match origin {
         Origin::Fixed => None,
         Origin::Input => Some((Tone::Neutral, "The request", None)),
-        Origin::Model(step) if !by_hand(step) => Some((Tone::Model, "The model", title(step))),
-        Origin::Model(step) | Origin::Task(step) => Some((Tone::Progress, "A person", title(step))),
+        Origin::Model(step) if !by_hand(step) => Some((Tone::Model, "The model's answer", title(step))),
+        Origin::Model(step) | Origin::Task(step) => Some((Tone::Progress, "A person's answer", title(step))),
         Origin::Tool(step) => Some((Tone::Neutral, "A tool", title(step))),
         Origin::Action(step) => Some((Tone::Neutral, "Another system", title(step))),
     };

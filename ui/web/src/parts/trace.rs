@@ -54,13 +54,13 @@ fn run(id: &str, trace: &Trace) -> Markup {
     html! {
         (facts)
         @if !trace.messages.is_empty() { (kit::disclosure(&format!("{id}-prompt"), "Prompt", false, html! { (prompt) })) }
-        @for (index, attempt) in trace.attempts.iter().enumerate() {
+        @for attempt in &trace.attempts {
             ul.facts {
-                li { strong { @if !attempt.repair.is_empty() { "Repair" } @else if index == 0 { "First attempt" } @else { "Next part" } } }
+                li { strong { @if attempt.repair.is_empty() { "First attempt" } @else { "Repair" } @if let Some(part) = attempt.part { ", part " (part) } } }
                 li { (attempt.input_tokens) " tokens in, " (attempt.output_tokens) " out" }
                 li { (format!("{:.2} s", attempt.milliseconds as f64 / 1000.0)) }
             }
-            @if let Some(request) = attempt.repair.last() { (kit::verbatim(&request.content)) }
+            @if let Some(request) = attempt.repair.last().or(attempt.turn.as_ref()) { (kit::verbatim(&request.content)) }
             @if let Some(error) = &attempt.error { p { (kit::tag(Tone::Bad, "No answer")) " " (kit::text(error)) } }
             @if !attempt.reply.is_empty() { (kit::verbatim(&attempt.reply)) }
             @for check in &attempt.checks { (verdict(check.passed, &check.message)) }
