@@ -79,7 +79,7 @@ impl Fixtures {
                 (_, "{import}") => return "01900000-0000-7000-8000-000000000000",
                 (_, "{kind}") => return "note",
                 (_, "{key}") => return "one",
-                (_, "{name}" | "{secret}") => return "unknown",
+                (_, "{name}" | "{secret}" | "{channel}") => return "unknown",
                 _ => return segment,
             };
             named.as_str().unwrap()
@@ -92,6 +92,7 @@ impl Fixtures {
     fn body(&self, pattern: &str) -> String {
         pattern
             .replace("$digest", self.case["actions"][0]["digest"].as_str().unwrap())
+            .replace("$case", self.case["id"].as_str().unwrap())
             .replace("$tomorrow", &tomorrow())
     }
 }

@@ -33,4 +33,6 @@ pub struct ProviderKind {
 pub struct Supplied {
     pub connectors: Vec<Arc<dyn Connector>>,
     pub models: BTreeMap<String, Arc<dyn Model>>,
+    /// The block and operation that take `{to, subject, body}`, if real mail is set up. Notices go through it.
+    pub mailer: Option<(String, String)>,
 }

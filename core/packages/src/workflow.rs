@@ -215,3 +215,23 @@ impl fmt::Display for OperationRef {
         write!(f, "{}.{}", self.block, self.operation)
     }
 }
+
+impl Step {
+    /// Stands for what happens to a case outside its workflow. No package's step can have its id.
+    pub fn aside() -> &'static Self {
+        static ASIDE: std::sync::LazyLock<Step> = std::sync::LazyLock::new(|| Step {
+            id: "-conversation".to_owned(),
+            title: "Conversation".to_owned(),
+            depends_on: Vec::new(),
+            when: None,
+            trigger_rule: TriggerRule::default(),
+            with: Template::empty(),
+            kind: StepKind::Set,
+            timeout: None,
+            reads: Default::default(),
+            fed_by: Default::default(),
+            fed_by_items: Default::default(),
+        });
+        &ASIDE
+    }
+}

@@ -26,6 +26,8 @@ pub enum Error {
     TooLarge(String),
     #[error("{0}")]
     TooOften(String),
+    #[error("{0}")]
+    Unavailable(String),
     /// A stored row does not match its seal or its digest.
     #[error("Stored data was changed outside Countersign: {0}.")]
     Tampered(String),
@@ -51,7 +53,7 @@ impl Error {
             Self::Invalid(_) => 422,
             Self::TooOften(_) => 429,
             Self::Internal(_) => 500,
-            Self::Store(_) => 503,
+            Self::Store(_) | Self::Unavailable(_) => 503,
         }
     }
 }

@@ -29,6 +29,9 @@ pub enum Purpose {
     Record = 8,
     RecordField = 9,
     Import = 50,
+    Channel = 20,
+    ReplyToken = 21,
+    Secrets = 22,
 }
 
 impl InstanceKey {

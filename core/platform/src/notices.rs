@@ -2,19 +2,21 @@
 
 use std::time::Duration;
 
-use countersign_store::{Batch, Cell};
+use countersign_store::{Batch, Cell, OnConflict, Table};
 use countersign_types::{Id, Timestamp};
 use sea_query::{Expr, ExprTrait, JoinType, Order, Query};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Platform, Result,
-    cases::{Draft, title_of, with_title},
+    Actor, ItemId, Platform, Result,
+    cases::{Draft, Serial, title_of, with_title},
     policy::CaseFacts,
     tables::{CASES, NOTICES},
 };
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Begins the kind of a notice about one approval, before its serial.
+const APPROVAL: &str = "approval ";
 const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub enum NoticeKind {
     Escalated,
     Expired,
     Overdue,
+    /// A workflow's `internal.notify`.
+    Told,
 }
 
 #[derive(Debug, Clone)]
@@ -38,8 +42,8 @@ pub struct Notice {
 }
 
 impl NoticeKind {
-    pub const ALL: [Self; 5] =
-        [Self::Assigned, Self::Reminder, Self::Escalated, Self::Expired, Self::Overdue];
+    pub const ALL: [Self; 6] =
+        [Self::Assigned, Self::Reminder, Self::Escalated, Self::Expired, Self::Overdue, Self::Told];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -48,6 +52,18 @@ impl NoticeKind {
             Self::Escalated => "escalated",
             Self::Expired => "expired",
             Self::Overdue => "overdue",
+            Self::Told => "told",
+        }
+    }
+
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Self::Assigned => "Something was assigned to you:",
+            Self::Reminder => "Work is waiting for you, such as:",
+            Self::Escalated => "Work has waited too long, such as:",
+            Self::Expired => "Something expired before anyone dealt with it:",
+            Self::Overdue => "A case has passed its deadline:",
+            Self::Told => "A case asks for your attention:",
         }
     }
 }
@@ -61,14 +77,66 @@ impl Draft<'_> {
             }
             _ => format!("{}/{}", self.state.id, self.version),
         };
-        let (case, at) = (self.state.id, self.now.micros());
-        for person in people {
-            let id = format!("{person}/{}/{about}", kind.as_str());
-            self.batch.put(
-                &NOTICES,
-                [id.into(), Cell::text(person), kind.as_str().into(), Cell::text(case), at.into()],
-            );
-        }
+        people.into_iter().for_each(|person| self.put_notice(person, kind.as_str(), &about));
+    }
+
+    /// These show only in chats. On the web the inbox itself says it.
+    pub fn ask_in_chats(&mut self, approvers: Vec<Id>, action: Serial) {
+        let (kind, about) = (format!("{APPROVAL}{action}"), format!("{}/{}", self.state.id, self.version));
+        approvers.into_iter().for_each(|person| self.put_notice(person, &kind, &about));
+    }
+
+    fn put_notice(&mut self, person: Id, kind: &str, about: &str) {
+        let reachable = self.platform.gateway.mailer().is_some()
+            || self.directory.chat_links().any(|link| link.person == person);
+        let (id, case, at) =
+            (format!("{person}/{kind}/{about}"), Cell::text(self.state.id), self.now.micros());
+        self.batch.put(
+            &NOTICES,
+            [
+                id.into(),
+                Cell::text(person),
+                kind.into(),
+                case,
+                at.into(),
+                if reachable { at } else { 0 }.into(),
+            ],
+        );
+    }
+}
+
+/// A notice on its way to a chat or a mailbox.
+pub struct Outgoing {
+    pub id: String,
+    pub person: Id,
+    pub case: Id,
+    pub subject: Subject,
+    kind: String,
+    created_at: i64,
+}
+
+pub enum Subject {
+    Approval(ItemId),
+    News(NoticeKind),
+}
+
+impl Outgoing {
+    /// `None` once it has gone, or never will.
+    pub fn reschedule(&self, batch: &mut Batch, again: Option<Timestamp>) {
+        static SENT: Table = Table { on_conflict: OnConflict::Replace, ..NOTICES };
+        let again =
+            again.map(Timestamp::micros).filter(|&again| again < self.created_at + DAY_MICROS).unwrap_or(0);
+        batch.put(
+            &SENT,
+            [
+                self.id.as_str().into(),
+                Cell::text(self.person),
+                self.kind.as_str().into(),
+                Cell::text(self.case),
+                self.created_at.into(),
+                again.into(),
+            ],
+        );
     }
 }
 
@@ -79,6 +147,7 @@ impl Platform {
         query.columns(["kind", "case_id", "created_at", "slug", "opened_by"]).from(NOTICES.name);
         query.join(JoinType::InnerJoin, CASES.name, Expr::col((CASES.name, "id")).equals("case_id"));
         with_title(&mut query, "case_id");
+        query.and_where(Expr::col("kind").not_like(format!("{APPROVAL}%")));
         query
             .and_where(Expr::col("person").eq(actor.id().to_string()))
             .order_by("created_at", Order::Desc)
@@ -103,6 +172,37 @@ impl Platform {
             }
         }
         Ok(notices)
+    }
+
+    pub(crate) async fn outgoing_notices(&self) -> Result<Vec<Outgoing>> {
+        let mut query = Query::select();
+        query.columns(["id", "person", "kind", "case_id", "created_at"]).from(NOTICES.name);
+        query
+            .and_where(Expr::col("send_at").between(1i64, self.now().micros()))
+            .order_by("send_at", Order::Asc)
+            .limit(200);
+        let rows = self.store.fetch(&query).await?;
+        let outgoing = rows.iter().map(|row| {
+            let (kind, case) = (row.text(2)?, row.parse(3)?);
+            let subject = match kind.strip_prefix(APPROVAL).and_then(|serial| serial.parse().ok()) {
+                Some(serial) => Subject::Approval(ItemId { case, serial }),
+                None => Subject::News(
+                    NoticeKind::ALL
+                        .into_iter()
+                        .find(|known| known.as_str() == kind)
+                        .unwrap_or(NoticeKind::Told),
+                ),
+            };
+            Ok(Outgoing {
+                id: row.text(0)?.to_owned(),
+                person: row.parse(1)?,
+                case,
+                subject,
+                kind: kind.to_owned(),
+                created_at: row.int(4)?,
+            })
+        });
+        outgoing.collect()
     }
 
     pub(crate) async fn forget_old_notices(&self) -> Result<()> {

@@ -28,6 +28,10 @@ pub struct Blocks {
     pub redactor: Arc<dyn Redactor>,
     pub scanner: Arc<dyn Scanner>,
     pub shared_skills: Files,
+    /// See [`countersign_blocks::Supplied::mailer`].
+    pub mailer: Option<(String, String)>,
+    /// Builds the connectors and models again when admins change theirs.
+    pub supplier: Option<Arc<dyn countersign_blocks::Supplier>>,
 }
 
 pub struct Setup {
@@ -60,8 +64,10 @@ pub struct Parts {
     pub(crate) raised: Raised,
     pub(crate) queue: Queue,
     pub(crate) gateway: Gateway,
+    pub(crate) providers: crate::providers::Providers,
+    site: std::sync::OnceLock<String>,
     pub(crate) tools: BTreeMap<String, Arc<dyn Tool>>,
-    pub(crate) models: BTreeMap<String, Arc<dyn Model>>,
+    pub(crate) models: parking_lot::RwLock<BTreeMap<String, Arc<dyn Model>>>,
     pub(crate) redactor: Arc<dyn Redactor>,
     pub(crate) spent: crate::models::Spent,
     pub(crate) scanner: Arc<dyn Scanner>,
@@ -72,9 +78,13 @@ impl Blocks {
     pub fn environment(&self) -> Result<Environment> {
         let tools = self.tools.iter().map(|tool| tool.manifest());
         let manifests = tools.chain(self.connectors.iter().map(|connector| connector.manifest()));
-        let records =
-            Manifest::parse(records::MANIFEST).map_err(|error| Error::Internal(error.to_string()))?;
-        let manifests = manifests.chain([&records]);
+        let built_in = [records::MANIFEST, crate::conversations::MANIFEST, crate::internal::MANIFEST]
+            .map(Manifest::parse);
+        let built_in = built_in
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|error| Error::Internal(error.to_string()))?;
+        let manifests = manifests.chain(&built_in);
         Ok(Environment {
             catalog: manifests.map(|manifest| (manifest.name.clone(), Arc::clone(manifest))).collect(),
             shared_skills: self.shared_skills.clone(),
@@ -105,9 +115,11 @@ impl Operator {
             desks: Desks::default(),
             raised: Raised::default(),
             queue: Queue::new(limits),
-            gateway: Gateway::new(blocks.connectors),
+            gateway: Gateway::new(blocks.connectors, blocks.mailer),
+            providers: crate::providers::Providers::new(blocks.supplier),
+            site: Default::default(),
             tools: blocks.tools.into_iter().map(|tool| (tool.manifest().name.clone(), tool)).collect(),
-            models: blocks.models,
+            models: blocks.models.into(),
             redactor: blocks.redactor,
             spent: Default::default(),
             scanner: blocks.scanner,
@@ -119,6 +131,11 @@ impl Operator {
 
     pub fn is_set_up(data: &std::path::Path) -> bool {
         InstanceKey::exists(data)
+    }
+
+    /// The address that links in notices begin with, without a closing slash.
+    pub fn set_site(&self, site: String) {
+        self.0.site.get_or_init(|| site);
     }
 
     pub fn platform(&self) -> &Platform {
@@ -138,6 +155,10 @@ impl Platform {
 
     pub fn now(&self) -> countersign_types::Timestamp {
         self.clock.now()
+    }
+
+    pub(crate) fn site(&self) -> &str {
+        self.site.get().map_or("", String::as_str)
     }
 
     pub(crate) fn operation(&self, name: &OperationRef) -> Option<&Operation> {

@@ -43,7 +43,7 @@ impl Draft<'_> {
     }
 
     pub fn end_step(&mut self, step: StepKey, ending: Ending) -> Result<()> {
-        self.advance(Event::StepEnded { step, ending })
+        if step == crate::cases::aside() { Ok(()) } else { self.advance(Event::StepEnded { step, ending }) }
     }
 
     /// Runs the steps behind a proposal again, with the approver's comment.
@@ -94,7 +94,11 @@ impl Draft<'_> {
     }
 
     pub fn known(&self, settings: (Arc<Value>, u64)) -> Result<Known> {
-        let case = json!({ "id": self.state.id, "opened_at": self.state.opened_at.to_string(), "files": self.files()? });
+        let (id, channel) = (
+            self.state.id,
+            self.state.conversation.as_ref().map_or("", |conversation| &conversation.channel),
+        );
+        let case = json!({ "id": id, "reference": id.short(), "opened_at": self.state.opened_at.to_string(), "channel": channel, "files": self.files()? });
         Ok(Known { input: Arc::clone(self.contents.get(self.state.input)?), case, settings, now: self.now })
     }
 
@@ -164,7 +168,7 @@ impl Draft<'_> {
         })
     }
 
-    fn withdraw(&mut self, step: &StepKey) -> Result<()> {
+    pub fn withdraw(&mut self, step: &StepKey) -> Result<()> {
         // A call that may be under way is left to the gateway, which must learn how it ended.
         self.state.jobs.retain(|_, job| job.step != *step || job.errand.action().is_some());
         self.withdraw_tasks(|task| task.step == *step && task.kind != TaskKind::OutcomeUnknown);

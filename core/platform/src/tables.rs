@@ -107,7 +107,7 @@ pub static JOBS: Table = Table {
 
 pub static NOTICES: Table = Table {
     name: "notices",
-    columns: &[Text("id"), Text("person"), Text("kind"), Text("case_id"), Int("created_at")],
+    columns: &[Text("id"), Text("person"), Text("kind"), Text("case_id"), Int("created_at"), Int("send_at")],
     key_columns: 1,
     on_conflict: OnConflict::Keep,
 };

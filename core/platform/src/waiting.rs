@@ -69,6 +69,8 @@ impl CaseState {
             .filter_map(|(_, waiting)| waiting.next_timer())
             .chain(deadline)
             .chain(self.run.next_wake())
+            .chain(self.begins_at())
+            .chain(self.next_window_end())
             .min()
     }
 
@@ -145,6 +147,8 @@ impl Draft<'_> {
         let now = self.now;
         let due = |time: Option<Timestamp>| time.is_some_and(|time| time <= now);
         self.drop_lapsed_votes();
+        self.begin_if_gathered()?;
+        self.catch_up_with_window()?;
         let touched = self
             .state
             .waiting()

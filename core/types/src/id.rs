@@ -6,11 +6,14 @@ use uuid::{Builder, Uuid};
 use crate::{Digest, Timestamp};
 
 /// A UUID, version 7, so that ids sort by their time of creation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Id(Uuid);
 
 impl Id {
+    /// Stands for a member of the public, who has no account.
+    pub const NOBODY: Self = Self(Uuid::nil());
+
     pub fn generate() -> Self {
         Entropy::random().id(Timestamp::now())
     }

@@ -50,6 +50,9 @@ pub struct Action {
     /// The autonomy mode under which it needed no approval.
     waived_in: Option<&'static str>,
     expires_at: Option<String>,
+    /// What the service last said of a message: `sent`, `delivered`, `read` or `failed`.
+    #[schema(value_type = Option<String>)]
+    delivery: Option<countersign_platform::DeliveryState>,
     votes: Vec<Vote>,
     /// Why it is back for approval, or why it failed.
     note: Option<String>,
@@ -234,6 +237,7 @@ impl From<ActionView> for Action {
             account: action.route.account,
             votes: action.votes.into_iter().map(vote).collect(),
             note: action.note,
+            delivery: action.delivery,
             why: action.why,
             waived_in: action.waiver.map(|mode| mode.as_str()),
             expires_at: action.expires_at.map(|time| time.to_string()),

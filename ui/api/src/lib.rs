@@ -3,6 +3,7 @@
 mod admin;
 mod approvals;
 mod cases;
+mod conversations;
 mod handover;
 mod problem;
 mod records;
@@ -51,6 +52,13 @@ routes![
     workspace::list_comments,
     workspace::add_comment,
     workspace::get_statistics,
+    conversations::reply,
+    conversations::split,
+    conversations::merge,
+    conversations::hook_handshake,
+    conversations::hook,
+    conversations::create_chat_code,
+    conversations::unlink_chat,
     approvals::list_approvals,
     approvals::get_approval,
     approvals::decide,

@@ -42,25 +42,19 @@ pub struct Config {
     pub characters: Vec<String>,
     pub embedded: Embedded,
     pub models: BTreeMap<String, countersign_openai_compatible::Config>,
-    pub connectors: Connectors,
+    /// Each table is read by its connector, again whenever admins change another.
+    pub connectors: BTreeMap<String, config::Value>,
     /// By connector.
     pub limits: BTreeMap<String, countersign_platform::Limits>,
 }
 
 /// The model that is used when `models.default` is absent.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Embedded {
     pub enabled: bool,
     pub model: Option<String>,
     pub folder: Option<PathBuf>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Connectors {
-    pub webhook: countersign_webhook::Config,
-    pub files: countersign_files::Config,
 }
 
 impl Default for Config {
@@ -74,7 +68,7 @@ impl Default for Config {
             characters: Vec::new(),
             embedded: Embedded::default(),
             models: BTreeMap::new(),
-            connectors: Connectors::default(),
+            connectors: BTreeMap::new(),
             limits: BTreeMap::new(),
         }
     }
@@ -115,6 +109,14 @@ impl Config {
             data,
             ..loaded.with_context(|| format!("in {} or a COUNTERSIGN_ variable", path.display()))?
         })
+    }
+
+    pub fn empty(data: &Path) -> Self {
+        Self {
+            data: data.to_owned(),
+            embedded: Embedded { enabled: false, ..Embedded::default() },
+            ..Self::default()
+        }
     }
 
     pub fn apply(&mut self, options: ServeOptions) {

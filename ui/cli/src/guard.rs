@@ -20,8 +20,8 @@ pub async fn same_site(
     let public = request.app_data::<PublicUrl>().and_then(|public| public.0.as_ref());
     let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = header(header::HOST).unwrap_or_default();
-    // A load balancer probes by whatever address it knows.
-    if request.path() != "/healthz" && !is_own_host(host, public) {
+    // A load balancer probes by whatever address it knows, and a webhook proves itself by its signature.
+    if request.path() != "/healthz" && !request.path().starts_with("/hooks/") && !is_own_host(host, public) {
         let advice = "This server does not answer under that host name. Its operator can set `public_url`.";
         return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, advice).into());
     }

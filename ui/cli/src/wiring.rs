@@ -1,23 +1,20 @@
-//! The one place that names the blocks and the shipped packages.
+//! Names the tools and the shipped packages. `providers` names the models and connectors.
 
-use std::{collections::BTreeMap, fs, path::Path, sync::Arc, time::Duration};
+use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
-use countersign_blocks::{Model, Tool};
+use countersign_blocks::{Supplied, Tool};
 use countersign_check_numbers::CheckNumbers;
 use countersign_cite_sources::CiteSources;
 use countersign_document_text::{DocumentText, Worker};
-use countersign_files::Files;
 use countersign_injection_scan::InjectionScan;
-use countersign_openai_compatible::OpenAiCompatible;
 use countersign_packages::{read_dir, read_embedded};
 use countersign_pii_redact::PiiRedact;
 use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
 use countersign_rubric_rank::RubricRank;
-use countersign_webhook::Webhook;
 use include_dir::{Dir, include_dir};
 
-use crate::config::{Config, Connectors};
+use crate::{config::Config, providers::Sources};
 
 pub static CHARACTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../characters");
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../blocks/skills");
@@ -31,41 +28,19 @@ fn this_program() -> Result<std::path::PathBuf> {
     Ok(if running.exists() { running.to_owned() } else { std::env::current_exe()? })
 }
 
-/// Credentials must follow no redirect, so no connector or model server gets one followed.
-fn http(redirects: reqwest::redirect::Policy) -> Result<reqwest::Client> {
-    let client = reqwest::Client::builder().user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")));
-    client.redirect(redirects).connect_timeout(Duration::from_secs(10)).build().context("cannot set up HTTP")
-}
-
 /// The blocks without any model or credential, which is all that checking packages needs.
 pub fn bare_blocks(data: &Path) -> Result<Blocks> {
-    blocks(data, Connectors::default(), &http(reqwest::redirect::Policy::none())?)
+    blocks(Sources::new(&Config::empty(data))?.in_file()?)
 }
 
-/// The blocks as configured. It starts the embedded model's download if that is needed.
-pub fn serving_blocks(config: &mut Config) -> Result<Blocks> {
-    let http = http(reqwest::redirect::Policy::none())?;
-    let blocks = blocks(&config.data, std::mem::take(&mut config.connectors), &http)?;
-    let mut models = BTreeMap::<String, Arc<dyn Model>>::new();
-    for (name, server) in std::mem::take(&mut config.models) {
-        let model =
-            OpenAiCompatible::new(server, http.clone()).with_context(|| format!("in [models.{name}]"))?;
-        models.insert(name.clone(), Arc::new(model.named(&name)));
-    }
-    let is_fallback = models.values().any(|model| model.terms().fallback.as_deref() == Some("embedded"));
-    let mut vacant = vec!["default", "embedded"];
-    vacant.retain(|name| !models.contains_key(*name) && (*name == "default" || is_fallback));
-    if !vacant.is_empty()
-        && config.embedded.enabled
-        && let Some(model) = embedded_model(config)?
-    {
-        models.extend(vacant.iter().map(|name| (name.to_string(), Arc::clone(&model))));
-    }
-    let models = countersign_platform::arrange_models(models).map_err(anyhow::Error::msg)?;
-    Ok(Blocks { models, ..blocks })
+/// The blocks as configured. The embedded model starts once it is known that admins entered no other.
+pub fn serving_blocks(config: &Config) -> Result<Blocks> {
+    let sources = Sources::new(config)?;
+    let blocks = blocks(sources.in_file()?)?;
+    Ok(Blocks { supplier: Some(Arc::new(sources)), ..blocks })
 }
 
-fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result<Blocks> {
+fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
     let scan = Arc::new(InjectionScan::new()?);
     let tools: Vec<Arc<dyn Tool>> = vec![
         Arc::new(DocumentText::new(Worker {
@@ -80,46 +55,14 @@ fn blocks(data: &Path, connectors: Connectors, http: &reqwest::Client) -> Result
     ];
     Ok(Blocks {
         tools,
-        connectors: vec![
-            Arc::new(Webhook::new(connectors.webhook, http.clone()).context("in [connectors.webhook]")?),
-            Arc::new(Files::new(connectors.files, data).context("in [connectors.files]")?),
-        ],
-        models: BTreeMap::new(),
+        connectors,
+        models,
+        mailer,
+        supplier: None,
         redactor: Arc::new(PiiRedact::new()?),
         scanner: scan,
         shared_skills: read_embedded(&SKILLS),
     })
-}
-
-#[cfg(feature = "embedded")]
-fn embedded_model(config: &Config) -> Result<Option<Arc<dyn Model>>> {
-    use countersign_embedded::{Embedded, ModelSpec};
-
-    let choices = || format!("`embedded.model` must be one of {:?}", ModelSpec::ALL.map(|spec| spec.name()));
-    let spec = config
-        .embedded
-        .model
-        .as_deref()
-        .map_or(Some(ModelSpec::DEFAULT), ModelSpec::named)
-        .with_context(choices)?;
-    let cache = std::env::var_os("XDG_CACHE_HOME")
-        .map(Into::into)
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let shared = cache.map_or_else(|| config.data.join("models"), |cache| cache.join("countersign/models"));
-    let folder = config.embedded.folder.as_ref().map_or(shared, |folder| config.data.join(folder));
-    if let Some(notice) = spec.notice(&folder) {
-        eprintln!(
-            "{notice}\nTo do without it, start again with --no-model, or with --model-url URL --model NAME.\n"
-        );
-    }
-    Ok(Some(Embedded::start(spec, folder, http(reqwest::redirect::Policy::default())?)))
-}
-
-#[cfg(not(feature = "embedded"))]
-fn embedded_model(config: &Config) -> Result<Option<Arc<dyn Model>>> {
-    let wanted = config.embedded.model.is_some() || config.embedded.folder.is_some();
-    anyhow::ensure!(!wanted, "[embedded] is configured, but this build has no embedded model");
-    Ok(None)
 }
 
 pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {

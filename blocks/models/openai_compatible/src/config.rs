@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use countersign_blocks::{Budget, ModelInfo, Terms};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use rust_decimal::Decimal;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-/// A `[models.NAME]` table. It says where the key is, and never holds it.
+/// A `[models.NAME]` table.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
@@ -18,6 +18,8 @@ pub struct Config {
     /// Whether prompts sent there stay inside the organisation.
     #[serde(default)]
     pub local: bool,
+    /// For the environment and the web form, rather than the file.
+    pub api_key: Option<SecretString>,
     pub api_key_env: Option<String>,
     pub api_key_file: Option<PathBuf>,
     pub concurrency: Option<NonZeroUsize>,
@@ -58,7 +60,7 @@ pub enum ConfigError {
     CredentialsInUrl,
     #[error("`model` is empty")]
     NoModel,
-    #[error("set `api_key_env` or `api_key_file`, not both")]
+    #[error("set only one of `api_key`, `api_key_env` and `api_key_file`")]
     TwoKeys,
     #[error("`api_key_env` takes the name of a variable in capitals, such as OPENAI_API_KEY, not the key")]
     NotAVariable,
@@ -89,6 +91,7 @@ impl Config {
             url,
             model,
             local: false,
+            api_key: None,
             api_key_env: None,
             api_key_file: None,
             concurrency: None,
@@ -154,7 +157,8 @@ impl Config {
     fn key(&self) -> Result<Option<String>, ConfigError> {
         let in_a_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
         match (&self.api_key_env, &self.api_key_file) {
-            (None, None) => Ok(None),
+            (None, None) => Ok(self.api_key.as_ref().map(|key| key.expose_secret().to_owned())),
+            _ if self.api_key.is_some() => Err(ConfigError::TwoKeys),
             (Some(_), Some(_)) => Err(ConfigError::TwoKeys),
             // A key pasted in place of the name must not be echoed.
             (Some(name), None) if !name.chars().all(in_a_name) => Err(ConfigError::NotAVariable),

@@ -18,7 +18,7 @@ use crate::{
 
 static CASE: LazyLock<Value> = LazyLock::new(|| {
     let file = json!({"properties": {"file_id": {}, "name": {}, "media_type": {}, "size": {}, "sha256": {}}});
-    json!({"properties": {"id": {"type": "string"}, "opened_at": {"type": "string"}, "files": {"type": "array", "items": file}}})
+    json!({"properties": {"id": {"type": "string"}, "opened_at": {"type": "string"}, "reference": {"type": "string"}, "channel": {"type": "string"}, "files": {"type": "array", "items": file}}})
 });
 
 pub(super) type Origins = BTreeSet<Origin>;
@@ -178,9 +178,9 @@ impl Flow<'_> {
 
     fn origins_of(&self, view: &Viewpoint, path: &Path) -> Origins {
         match path.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-            ["settings", ..] | ["case", "id" | "opened_at", ..] | ["steps", _, "status", ..] => {
-                [Origin::Fixed].into()
-            }
+            ["settings", ..]
+            | ["case", "id" | "opened_at" | "reference" | "channel", ..]
+            | ["steps", _, "status", ..] => [Origin::Fixed].into(),
             ["steps", id, rest @ ..] => self.outputs.get(*id).map_or_else(Origins::new, |output| {
                 let field = if let ["output", field, ..] = rest { output.by_field.get(*field) } else { None };
                 field.unwrap_or(&output.origins).clone()

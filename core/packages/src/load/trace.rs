@@ -181,7 +181,7 @@ impl<'a> Tracer<'a> {
             ["settings", rest @ ..] => {
                 Some([Source::Setting((*rest.first().unwrap_or(&ANY)).to_owned())].into())
             }
-            ["case", "id" | "opened_at", ..] => Some(Sources::new()),
+            ["case", "id" | "opened_at" | "reference" | "channel", ..] => Some(Sources::new()),
             ["steps", id, rest @ ..] => self.steps.get(*id).map(|step| step.at(rest)),
             [name, ..] => {
                 self.variables.iter().rfind(|(known, _)| known == name).map(|(_, list)| list.clone())

@@ -53,6 +53,12 @@ pub enum Change {
     ResetCredentials {
         email: String,
     },
+    /// Only [`Platform::save_provider`] can make one that holds.
+    SaveProvider(crate::Provider),
+    RemoveProvider {
+        kind: String,
+        name: String,
+    },
     /// Holds every approved action of the target until it is resumed.
     Stop {
         target: Target,
@@ -90,6 +96,16 @@ impl Change {
             Self::Settings(edit) => Ok(edit.check(directory)?.loosenings),
             Self::Stop { target } => target.check(directory).map(|()| Vec::new()),
             Self::Resume { .. } => Ok(Vec::new()),
+            Self::SaveProvider(provider) => Ok(vec![provider.loosening()]),
+            // Whatever stood behind it, such as a hosted model behind a local one, takes its place.
+            Self::RemoveProvider { kind, name } => {
+                match directory.providers.contains_key(&(kind.clone(), name.clone())) {
+                    true => Ok(vec![format!(
+                        "The {kind} `{name}` is removed, and its fallback or default takes over."
+                    )]),
+                    false => Err(crate::Error::NotFound("provider")),
+                }
+            }
             about_a_person => people::loosenings(about_a_person, directory, by),
         }
     }
@@ -101,6 +117,9 @@ impl Platform {
         self.amend(&actor.label(), |directory, amendment| {
             let actor = actor.under(directory)?;
             self.policy.may_administer(&actor)?;
+            if let Change::SaveProvider(provider) = &change {
+                self.check_buildable(provider, directory)?;
+            }
             let loosenings = change.loosenings(directory, Some(actor.id()))?;
             if loosenings.is_empty() {
                 return self.apply(&change, directory, amendment, Way::Direct);
@@ -122,6 +141,14 @@ impl Platform {
         let mut link = None;
         match change {
             Change::Settings(edit) => edit.check(directory)?.apply(amendment)?,
+            Change::SaveProvider(provider) => {
+                self.check_buildable(provider, directory).map(|()| provider.save(amendment))?
+            }
+            Change::RemoveProvider { kind, name } => directory
+                .providers
+                .get(&(kind.clone(), name.clone()))
+                .into_iter()
+                .for_each(|provider| provider.remove(amendment)),
             Change::Stop { target } => stops::stop(target, directory, amendment),
             Change::Resume { target } => stops::resume(target, directory, amendment),
             about_a_person => link = self.change_person(about_a_person, directory, amendment)?,

@@ -144,7 +144,7 @@ pub(super) fn altered<'d>(
         Change::ResetCredentials { email } => {
             known(email).map(|(before, person)| (before, Person { password: None, ..voided(person) }))?
         }
-        Change::Settings(_) | Change::Stop { .. } | Change::Resume { .. } => {
+        _ => {
             return Err(Error::NotFound("person"));
         }
     })

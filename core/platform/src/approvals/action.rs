@@ -11,6 +11,7 @@ use super::{Verdict, panel::approvals_needed};
 use crate::{
     Error, Result,
     cases::{CaseState, Serial},
+    conversations::{DeliveryState, ToSender},
     identity::Via,
     inbox::{Kind, Listing},
     waiting::Waiting,
@@ -41,6 +42,12 @@ pub struct Action {
     /// The service's answer, if it came after the step had stopped waiting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unused_output: Option<Digest>,
+    /// Set if it is a reply to the case's sender.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to_sender: Option<ToSender>,
+    /// What the service last said of the message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<DeliveryState>,
     /// Whether an attempt ended without a clear answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub maybe_sent: bool,
@@ -118,11 +125,20 @@ impl Action {
         self.votes.last().map(|vote| vote.at).filter(|_| self.state != ActionState::Pending)
     }
 
+    pub fn makers(&self) -> impl Iterator<Item = Id> {
+        self.makers.iter().copied()
+    }
+
     pub fn listing(&self, state: &CaseState) -> Option<Listing> {
         (self.state == ActionState::Pending).then(|| Listing {
             operation: self.operation.to_string(),
             needed: approvals_needed(self.risk).saturating_sub(self.votes.len()),
             barred: self.barred(state),
+            due_at: self
+                .to_sender
+                .as_ref()
+                .and_then(|reply| reply.send_by)
+                .map_or(self.waiting.due_at, |end| end.min(self.waiting.due_at)),
             ..Listing::new(Kind::Approval, &self.step, self.risk.as_str(), self.digest, &self.waiting)
         })
     }

@@ -202,7 +202,7 @@ impl CaseState {
             .actions
             .values()
             .filter(|action| action.step == *step && action.state == ActionState::ChangesRequested);
-        MOST_REWORKS.saturating_sub(reworks.count())
+        if *step == crate::cases::aside() { 0 } else { MOST_REWORKS.saturating_sub(reworks.count()) }
     }
 }
 
@@ -241,6 +241,7 @@ pub(super) fn require_pending(action: &Action) -> Result<()> {
 pub(super) fn channel(via: &Via) -> String {
     match via {
         Via::Web { .. } => "web".to_owned(),
+        Via::Chat { link } => format!("chat:{link}"),
         Via::Token { id, .. } => format!("token:{id}"),
     }
 }

@@ -32,12 +32,18 @@ impl Draft<'_> {
         if let Some(operation) = self.platform.operation(&old.operation) {
             operation.input.check(payload).map_err(|errors| Error::Invalid(errors.under("payload")))?;
         }
-        let routed =
-            self.check_payload(&old.operation, payload)?.and_then(|()| self.route(&old.operation, payload));
+        let routed = self.checked_route(&old.operation, payload)?;
         let (block_version, route) =
             routed.map_err(|why| Error::invalid("payload", format!("cannot be carried out. {why}")))?;
 
+        // If the reply has to be addressed again later, it is these words that must go.
+        let words = ["text", "body"]
+            .into_iter()
+            .find_map(|field| payload.get(field)?.as_str())
+            .filter(|_| self.state.action(serial).is_ok_and(|action| action.to_sender.is_some()));
+        let words = words.map(|words| self.put_text(words));
         let action = self.state.action_mut(serial)?;
+        action.to_sender.as_mut().zip(words).into_iter().for_each(|(reply, words)| reply.text = words);
         action.makers.insert(actor.id());
         action.unedited.get_or_insert(digest);
         // A service may remember its answer to the old payload under the old key.

@@ -86,8 +86,8 @@ impl Panel<'_> {
     pub fn seat(&self, who: Principal<'_>, verdict: Verdict) -> Result<Seat> {
         let forbidden = |why: &str| Err(Error::Forbidden(why.to_owned()));
         match who.via {
-            Via::Token { .. } if self.risk == Risk::Critical => {
-                forbidden("A critical action is decided on the web, never with a token.")
+            Via::Token { .. } | Via::Chat { .. } if self.risk == Risk::Critical => {
+                forbidden("A critical action is decided on the web, never with a token or in a chat.")
             }
             _ if verdict != Verdict::Approve => match self.seats(who, self.now).first() {
                 Some(&standing_in_for) => Ok(Seat { standing_in_for, as_maker: false }),

@@ -4,6 +4,8 @@ use super::{Action, ActionState, Proposal};
 use crate::{
     Result,
     cases::{Draft, Serial},
+    gateway::Gateway,
+    identity::Person,
 };
 
 /// Leave to make one attempt at exactly this proposal. It cannot be cloned, and comes only from
@@ -19,6 +21,27 @@ pub enum Clearance {
 }
 
 impl Permit {
+    /// The one permit without an approval: the platform's own words, which hold nothing of any
+    /// case, to a member of staff at the address that an admin gave them.
+    pub fn for_notice(gateway: &Gateway, to: &Person, key: String, text: &str) -> Option<Self> {
+        let (operation, payload) = (
+            gateway.mailer()?,
+            serde_json::json!({ "to": to.email, "subject": "Waiting for you in Countersign", "body": text }),
+        );
+        let route = gateway.route(&operation, &payload).ok()?;
+        Some(Self(Proposal {
+            action: key.clone(),
+            key,
+            revision: 1,
+            operation,
+            block_version: String::new(),
+            route,
+            payload,
+            why: Vec::new(),
+            review: None,
+        }))
+    }
+
     pub fn proposal(&self) -> &Proposal {
         &self.0
     }
@@ -33,7 +56,11 @@ impl Draft<'_> {
         if let Err(broken) = self.directory.require_intact() {
             return Ok(Clearance::Held(broken.to_string()));
         }
-        if let Some(target) = self.directory.stop_on(&self.state.slug, &action.operation.block) {
+        if let Some(target) =
+            [action.operation.block.clone(), self.platform.gateway.carrier(&action.operation.block)]
+                .iter()
+                .find_map(|block| self.directory.stop_on(&self.state.slug, block))
+        {
             return Ok(Clearance::Held(format!(
                 "An admin has switched sending off ({target}). It goes out once that is resumed."
             )));

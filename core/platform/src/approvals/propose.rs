@@ -11,10 +11,23 @@ use serde_json::{Value, json};
 use super::{Action, ActionState, Proposal};
 use crate::{
     Result, TaskKind,
-    cases::{Draft, Serial},
-    records,
+    cases::{Draft, Serial, aside},
+    conversations::{self, Addressed, ToSender},
+    internal, records,
     settings::hours,
 };
+
+struct Wanted {
+    operation: OperationRef,
+    payload: Value,
+    to_sender: Option<ToSender>,
+}
+
+impl From<Addressed> for Wanted {
+    fn from(Addressed { operation, payload, to_sender }: Addressed) -> Self {
+        Self { operation, payload, to_sender: Some(to_sender) }
+    }
+}
 
 pub(super) const MAY_HAPPEN_TWICE: &str =
     "An earlier attempt may have arrived. If it did, approving this makes it happen twice.";
@@ -33,16 +46,50 @@ impl Draft<'_> {
             return Ok(Some(Ending::Succeeded(self.read(output)?)));
         }
         let (first_run, maybe_twice) = (earlier.is_none(), earlier.is_some_and(|action| action.maybe_sent));
-        let operation = spec.operation.clone();
-        let (block_version, route) =
-            match self.check_payload(&operation, &payload)?.and_then(|()| self.route(&operation, &payload)) {
-                Ok(routed) => routed,
-                Err(reason) => {
-                    self.open_task(step, TaskKind::Failed, reason, None);
-                    return Ok(None);
-                }
-            };
+        let note =
+            if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
+        let wanted = match self.check_payload(&spec.operation, &payload)? {
+            Ok(()) if spec.operation.block == conversations::BLOCK => {
+                self.address_step(&spec.operation, &payload)?.map(Wanted::from)
+            }
+            checked => {
+                checked.map(|()| Wanted { operation: spec.operation.clone(), payload, to_sender: None })
+            }
+        };
+        let added = match wanted {
+            // Once people have had a say about a step, it never again runs without them.
+            Ok(wanted) => self.add_action(step.clone(), wanted, timeout, first_run)?,
+            Err(reason) => Err(reason),
+        };
+        match added {
+            Ok(serial) => self.state.action_mut(serial)?.note = note.map(|note| self.put_text(note)),
+            Err(reason) => self.open_task(step, TaskKind::Failed, reason, None),
+        }
+        Ok(None)
+    }
 
+    /// A reply that a member of staff wrote, which belongs to no step.
+    pub fn propose_aside(&mut self, reply: Addressed, author: Id) -> Result<Result<Serial, String>> {
+        let added = self.add_action(aside(), reply.into(), None, false)?;
+        if let Ok(serial) = added {
+            self.state.action_mut(serial)?.makers.insert(author);
+        }
+        Ok(added)
+    }
+
+    /// The inner error says why nobody could carry it out.
+    fn add_action(
+        &mut self,
+        step: StepKey,
+        wanted: Wanted,
+        timeout: Option<Timestamp>,
+        may_run_alone: bool,
+    ) -> Result<Result<Serial, String>> {
+        let Wanted { operation, payload, to_sender } = wanted;
+        let (block_version, route) = match self.checked_route(&operation, &payload)? {
+            Ok(routed) => routed,
+            Err(reason) => return Ok(Err(reason)),
+        };
         let serial = self.state.next_serial();
         let id = self.state.item(serial).to_string();
         let proposal = Proposal {
@@ -63,10 +110,10 @@ impl Draft<'_> {
         let facts =
             json!({ "action": serial, "step": step, "operation": operation.to_string(), "risk": risk });
         self.log("action.proposed", facts, [digest]);
-        // Once people have had a say about a step, it never again runs without them.
-        let waiver = self.waiver(&step, risk).filter(|_| first_run && unwarned);
-        let note =
-            if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
+        // An address that anyone could have put on a mail is as untrusted as any other input.
+        let is_vouched_for = to_sender.is_none()
+            || self.state.conversation.as_ref().is_some_and(|conversation| conversation.authenticated);
+        let waiver = self.waiver(&step, risk).filter(|_| may_run_alone && unwarned && is_vouched_for);
         let action = Action {
             operation,
             risk,
@@ -78,10 +125,12 @@ impl Draft<'_> {
             makers: self.makers_behind(&step),
             votes: Vec::new(),
             waiver,
+            to_sender,
+            delivery: None,
             maybe_sent: false,
             abandoned: false,
             unused_output: None,
-            note: note.map(|note| self.put_text(note)),
+            note: None,
             step,
         };
         self.state.actions.insert(serial, action);
@@ -90,9 +139,35 @@ impl Draft<'_> {
                 self.log("action.waived", json!({ "action": serial, "autonomy": mode }), []);
                 self.send_when_possible(serial)?;
             }
-            None => self.check_staffing(serial)?,
+            None => self.call_approvers(serial)?,
         }
-        Ok(None)
+        Ok(Ok(serial))
+    }
+
+    /// Puts a reply before people again, as its channel would send it now.
+    pub fn redirect(&mut self, serial: Serial, reply: Addressed, why: &str) -> Result<()> {
+        let (Addressed { operation, payload, to_sender }, action) = (reply, self.state.action(serial)?);
+        let old: Proposal = self.read(action.digest)?;
+        let unchanged = (&old.operation, &old.payload) == (&operation, &payload);
+        let is_fixed_and_cleared = unchanged && action.waiver.is_some();
+        self.state.action_mut(serial)?.to_sender = Some(to_sender);
+        match self.checked_route(&operation, &payload)? {
+            _ if is_fixed_and_cleared => Ok(()),
+            Err(reason) => self.action_failed(serial, reason),
+            Ok((block_version, route)) => {
+                let key =
+                    if unchanged { old.key.clone() } else { format!("{}-r{}", old.action, old.revision + 1) };
+                self.revise(serial, Proposal { key, operation, payload, block_version, route, ..old }, why)
+            }
+        }
+    }
+
+    pub(super) fn checked_route(
+        &self,
+        name: &OperationRef,
+        payload: &Value,
+    ) -> Result<Result<(String, Route), String>> {
+        Ok(self.check_payload(name, payload)?.and_then(|()| self.route(name, payload)))
     }
 
     /// Asks for approval afresh, under a new digest, so that no earlier vote or open page counts.
@@ -105,26 +180,39 @@ impl Draft<'_> {
         let old = self.state.action(serial)?.clone();
         let (risk, proposal) =
             self.appraise(&old.step, Proposal { revision: old.revision + 1, ..proposal })?;
+        let operation = proposal.operation.clone();
         let digest = self.contents.put(serde_json::to_value(proposal)?);
         let waiting = match old.state {
             ActionState::Pending => old.waiting.clone(),
             _ => self.start_waiting(old.waiting.expires_at.filter(|&end| end > self.now).or(self.expiry())),
         };
         let (state, revision, risk) = (ActionState::Pending, old.revision + 1, risk.max(at_least));
-        *self.state.action_mut(serial)? =
-            Action { state, revision, digest, risk, waiting, votes: Vec::new(), waiver: None, ..old };
+        *self.state.action_mut(serial)? = Action {
+            operation,
+            state,
+            revision,
+            digest,
+            risk,
+            waiting,
+            votes: Vec::new(),
+            waiver: None,
+            ..old
+        };
         self.drop_jobs_of(serial);
-        self.check_staffing(serial)
+        self.call_approvers(serial)
     }
 
     /// Puts the same payload before people again, and tells them why.
     pub fn ask_again(&mut self, serial: Serial, why: &str) -> Result<()> {
-        let Action { digest, risk, .. } = *self.state.action(serial)?;
-        let proposal: Proposal = self.read(digest)?;
+        let proposal: Proposal = self.read(self.state.action(serial)?.digest)?;
         let routed = self.route(&proposal.operation, &proposal.payload);
         let (block_version, route) =
             routed.unwrap_or_else(|_| (proposal.block_version.clone(), proposal.route.clone()));
-        self.replace_proposal(serial, Proposal { block_version, route, ..proposal }, risk)?;
+        self.revise(serial, Proposal { block_version, route, ..proposal }, why)
+    }
+
+    fn revise(&mut self, serial: Serial, proposal: Proposal, why: &str) -> Result<()> {
+        self.replace_proposal(serial, proposal, self.state.action(serial)?.risk)?;
         let note = Some(self.put_text(why));
         let action = self.state.action_mut(serial)?;
         action.note = note;
@@ -147,7 +235,7 @@ impl Draft<'_> {
             Some(
                 "The service, account or block version that would carry this out has changed, so it needs a new approval.",
             )
-        } else if self.assess(&action.step, &proposal.payload)?.risk > action.risk {
+        } else if self.assess(&action.step, proposal)?.risk > action.risk {
             Some("Today's settings or package give this a higher risk, so it needs a new approval.")
         } else {
             None
@@ -158,17 +246,17 @@ impl Draft<'_> {
     pub(super) fn route(&self, name: &OperationRef, payload: &Value) -> Result<(String, Route), String> {
         let manifest = self.platform.packages.environment.catalog.get(&name.block);
         let version = manifest.map(|manifest| manifest.version.to_string()).unwrap_or_default();
-        let route = if name.block == records::BLOCK {
-            records::route(&self.package, payload)
-        } else {
-            self.platform.gateway.route(name, payload)
+        let route = match name.block.as_str() {
+            records::BLOCK => records::route(&self.package, payload),
+            internal::BLOCK => Ok(internal::route()),
+            _ => self.platform.gateway.route(name, payload),
         };
         Ok((version, route?))
     }
 
     /// Fills in what follows from the payload.
     fn appraise(&self, step: &StepKey, proposal: Proposal) -> Result<(countersign_blocks::Risk, Proposal)> {
-        let Assessment { risk, reasons } = self.assess(step, &proposal.payload)?;
+        let Assessment { risk, reasons } = self.assess(step, &proposal)?;
         let known = self.known(self.settings())?;
         let review = self.specs(self.directory, step).first().and_then(|spec| {
             countersign_engine::review(

@@ -4,7 +4,6 @@ use countersign_blocks::Risk;
 use countersign_engine::{Assessment, StepKey};
 use countersign_packages::{ActionSpec, Autonomy, StepKind};
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{
     Result,
@@ -32,8 +31,16 @@ impl Case {
 
 impl Draft<'_> {
     /// The highest that the manifest, either version of the package or a guarded record field asks for.
-    pub(super) fn assess(&self, key: &StepKey, payload: &Value) -> Result<Assessment> {
-        let mut highest = Assessment { risk: Risk::Low, reasons: Vec::new() };
+    pub(super) fn assess(
+        &self,
+        key: &StepKey,
+        super::Proposal { operation, payload, .. }: &super::Proposal,
+    ) -> Result<Assessment> {
+        let floor = self
+            .platform
+            .operation(operation)
+            .map_or(Risk::Critical, |operation| operation.risk.max(Risk::Low));
+        let mut highest = Assessment { risk: floor, reasons: Vec::new() };
         let mut raise = |risk: Risk, reasons: Vec<String>| {
             highest.risk = highest.risk.max(risk);
             let new: Vec<_> =
@@ -58,7 +65,7 @@ impl Draft<'_> {
             );
             raise(risk, reasons);
         }
-        if specs.first().is_some_and(|spec| spec.operation.block == records::BLOCK) {
+        if operation.block == records::BLOCK {
             let write = RecordWrite::deserialize(payload)?;
             for package in
                 [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten()

@@ -32,6 +32,23 @@ impl Panel<'_> {
 }
 
 impl Draft<'_> {
+    /// A proposal now waits: tells the approvers who have linked a chat.
+    pub(super) fn call_approvers(&mut self, serial: Serial) -> Result<()> {
+        let linked: std::collections::BTreeSet<_> =
+            self.directory.chat_links().map(|link| link.person).collect();
+        if !linked.is_empty() {
+            let panel = self.panel(self.state.action(serial)?);
+            let approvers: Vec<_> = linked
+                .into_iter()
+                .filter(|person| {
+                    self.directory.people.get(person).is_some_and(|person| panel.could_approve(person))
+                })
+                .collect();
+            self.ask_in_chats(approvers, serial);
+        }
+        self.check_staffing(serial)
+    }
+
     pub(super) fn check_staffing(&mut self, serial: Serial) -> Result<()> {
         let action = self.state.action(serial)?;
         let alarm =

@@ -49,6 +49,10 @@ pub struct ActionView {
     pub unedited: Option<Value>,
     /// The mode under which it needed no approval.
     pub waiver: Option<Autonomy>,
+    /// Whether it is a reply to the case's sender.
+    pub to_sender: bool,
+    /// What the service last said of the message.
+    pub delivery: Option<crate::DeliveryState>,
     pub votes: Vec<VoteView>,
     /// Why it is back for approval, or why it failed.
     pub note: Option<String>,
@@ -256,6 +260,8 @@ impl Platform {
                 .transpose()?
                 .map(|first: Proposal| first.payload),
             waiver: action.waiver,
+            to_sender: action.to_sender.is_some(),
+            delivery: action.delivery,
             votes: votes.collect::<Result<_>>()?,
             note: action.note.map(|note| case.read(note)).transpose()?,
             can_decide: matches!(

@@ -12,8 +12,10 @@ use crate::{
     admin::{Request, Stop, Target},
     approvals::Delegation,
     characters::Installation,
+    chat::ChatLink,
     identity::{Person, Token},
     policy::{Answers, COMMAND_LINE},
+    providers::Provider,
     settings::Settings,
 };
 
@@ -28,6 +30,8 @@ pub enum Grant {
     Delegation(Delegation),
     Stop(Stop),
     Exam(crate::Exam),
+    ChatLink(ChatLink),
+    Provider(Provider),
     Request(Request),
 }
 
@@ -50,6 +54,9 @@ pub struct Directory {
     pub settings: HashMap<String, Settings>,
     pub delegations: BTreeMap<Id, Delegation>,
     pub exams: HashMap<Digest, crate::Exam>,
+    pub(crate) chat_links: BTreeMap<Id, ChatLink>,
+    /// By kind and name.
+    pub providers: BTreeMap<(String, String), Provider>,
     pub stops: BTreeMap<Target, Stop>,
     pub requests: BTreeMap<Id, Request>,
     /// The active people of each group.
@@ -77,6 +84,8 @@ impl Grant {
             Self::Settings(settings) => format!("settings/{}", settings.slug),
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
             Self::Exam(exam) => format!("exam/{}", exam.terms),
+            Self::ChatLink(link) => format!("chat/{}", link.id),
+            Self::Provider(provider) => format!("provider/{}/{}", provider.kind, provider.name),
             Self::Stop(stop) => format!("stop/{}", stop.target),
             Self::Request(request) => format!("request/{}", request.id),
         }
@@ -95,6 +104,8 @@ impl Directory {
             }
             Grant::Delegation(delegation) => drop(self.delegations.insert(delegation.id, delegation)),
             Grant::Exam(exam) => drop(self.exams.insert(exam.terms, exam)),
+            Grant::ChatLink(link) => drop(self.chat_links.insert(link.id, link)),
+            Grant::Provider(provider) => drop(self.providers.insert(provider.key(), provider)),
             Grant::Stop(stop) => drop(self.stops.insert(stop.target.clone(), stop)),
             Grant::Request(request) => drop(self.requests.insert(request.id, request)),
             Grant::Token(token) => {
@@ -112,6 +123,9 @@ impl Directory {
     }
 
     pub fn name_of(&self, person: Id) -> String {
+        if person == Id::NOBODY {
+            return "The sender".to_owned();
+        }
         self.people
             .get(&person)
             .map_or_else(|| format!("Person {}", person.short()), |person| person.name.clone())

@@ -27,7 +27,7 @@ pub struct Desk {
     desks: Desks,
 }
 
-pub(super) type Turn = OwnedMutexGuard<Option<Locked>>;
+pub type Turn = OwnedMutexGuard<Option<Locked>>;
 
 impl Desks {
     pub fn of(&self, case: Id) -> Arc<Desk> {
@@ -41,7 +41,7 @@ impl Desks {
 }
 
 impl Desk {
-    pub(super) async fn turn(&self) -> Turn {
+    pub async fn turn(&self) -> Turn {
         Arc::clone(&self.latest).lock_owned().await
     }
 

@@ -8,13 +8,13 @@ use serde_json::json;
 use crate::{ActionState, Actor, Error, Platform, Result};
 
 const MOST_CHARACTERS: usize = 20_000;
-const MOST_MESSAGES: usize = 500;
+pub const MOST_MESSAGES: usize = 500;
 
 /// Something that the requester said after the case was opened.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Message {
     pub at: Timestamp,
-    /// Who passed it on.
+    /// Who passed it on, or [`Id::NOBODY`] if it came in on a channel.
     pub by: Id,
     pub text: Digest,
 }
@@ -27,7 +27,7 @@ impl Platform {
             let reason =
                 Some(reason.trim()).filter(|reason| !reason.is_empty()).map(|reason| draft.put_text(reason));
             draft.log_act("case.cancelled", json!({}), reason);
-            draft.advance(Event::Cancel)
+            draft.cancel()
         })
         .await
     }
@@ -45,6 +45,11 @@ impl Platform {
             }) {
                 return Err(Error::Stale(
                     "It is not yet known whether one of its actions happened. Settle that first.".to_owned(),
+                ));
+            }
+            if draft.state.is_gathering() {
+                return Err(Error::Stale(
+                    "This case never began, so there is nothing to run again.".to_owned(),
                 ));
             }
             draft.log_act("case.reopened", json!({ "step": from }), []);
@@ -67,7 +72,10 @@ impl Platform {
             draft.log_act("case.message_received", json!({}), [message.text]);
             draft.state.messages.push(message);
             draft.state.makers.insert(actor.id());
-            draft.advance(Event::Reply { message: json!({ "text": text }) })
+            if draft.state.run.closure().is_some() {
+                return Err(Error::Stale("The case is closed.".to_owned()));
+            }
+            if draft.state.is_gathering() { Ok(()) } else { draft.pass_on_reply(text) }
         })
         .await
     }
@@ -77,5 +85,12 @@ pub(super) fn check_length(field: &str, text: &str) -> Result<()> {
     match text.chars().count() {
         ..=MOST_CHARACTERS => Ok(()),
         _ => Err(Error::invalid(field, format!("must be at most {MOST_CHARACTERS} characters"))),
+    }
+}
+
+impl super::Draft<'_> {
+    pub fn cancel(&mut self) -> Result<()> {
+        self.withdraw(&super::aside())?;
+        self.advance(Event::Cancel)
     }
 }

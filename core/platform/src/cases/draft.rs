@@ -105,7 +105,7 @@ impl<'a> Draft<'a> {
         let dispatches = self.lease_due_jobs()?;
         let Self { mut case, platform, mut batch, mut entries, before, touched, now, alarms, .. } = self;
         let index = Index::of(&case.state);
-        if entries.is_empty() && dispatches.is_empty() && !touched && index == before {
+        if entries.is_empty() && dispatches.is_empty() && !touched && batch.is_empty() && index == before {
             return Ok(Change { case, batch, dispatches, alarms });
         }
 

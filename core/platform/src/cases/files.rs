@@ -1,10 +1,11 @@
 //! A case's files, kept in chunks so that no row is large.
 
 use countersign_blocks::{Attachment, FileRef};
-use countersign_store::{Batch, Cell};
-use countersign_types::{Digest, Entropy, Id, Timestamp};
+use countersign_store::Cell;
+use countersign_types::{Digest, Entropy, Id};
 use sea_query::{Expr, ExprTrait, Order, Query};
 
+use super::Draft;
 use crate::{Actor, Error, Platform, Result, tables::FILE_CHUNKS};
 
 pub const MOST_FILES: usize = 50;
@@ -20,35 +21,43 @@ pub struct Upload {
     pub bytes: Vec<u8>,
 }
 
-pub fn describe(uploads: &[Upload], now: Timestamp, entropy: &mut Entropy) -> Result<Vec<FileRef>> {
-    let sizes = || uploads.iter().map(|upload| upload.bytes.len());
-    if uploads.len() > MOST_FILES
-        || sizes().any(|size| size > MOST_FILE_BYTES)
-        || sizes().sum::<usize>() > MOST_UPLOAD_BYTES
-    {
-        return Err(Upload::too_large());
-    }
-    let describe = |upload: &Upload| {
-        let name = upload.name.rsplit(['/', '\\']).next().unwrap_or_default();
-        FileRef {
-            file_id: entropy.id(now),
-            name: name.chars().filter(|character| !character.is_control()).take(255).collect(),
-            media_type: upload.media_type.chars().take(255).collect(),
-            size: upload.bytes.len() as u64,
-            sha256: Digest::of(&[&upload.bytes]),
+impl Draft<'_> {
+    pub fn add_files(&mut self, uploads: &[Upload]) -> Result<()> {
+        if uploads.is_empty() {
+            return Ok(());
         }
-    };
-    Ok(uploads.iter().map(describe).collect())
-}
-
-pub fn put<'a>(batch: &mut Batch, case: Id, files: impl Iterator<Item = (&'a FileRef, &'a Upload)>) {
-    for (file, upload) in files {
-        for (position, chunk) in (0i64..).zip(upload.bytes.chunks(CHUNK_BYTES)) {
-            batch.put(
-                &FILE_CHUNKS,
-                [Cell::text(case), Cell::text(file.file_id), position.into(), chunk.into()],
-            );
+        let mut files = self.files()?;
+        let sizes: Vec<_> = files
+            .iter()
+            .map(|file| file.size as usize)
+            .chain(uploads.iter().map(|upload| upload.bytes.len()))
+            .collect();
+        if sizes.len() > MOST_FILES
+            || sizes.iter().any(|&size| size > MOST_FILE_BYTES)
+            || sizes.iter().sum::<usize>() > MOST_UPLOAD_BYTES
+        {
+            return Err(Upload::too_large());
         }
+        let case = self.state.id;
+        for upload in uploads {
+            let name = upload.name.rsplit(['/', '\\']).next().unwrap_or_default();
+            let file = FileRef {
+                file_id: Entropy::random().id(self.now),
+                name: name.chars().filter(|character| !character.is_control()).take(255).collect(),
+                media_type: upload.media_type.chars().take(255).collect(),
+                size: upload.bytes.len() as u64,
+                sha256: Digest::of(&[&upload.bytes]),
+            };
+            for (position, chunk) in (0i64..).zip(upload.bytes.chunks(CHUNK_BYTES)) {
+                self.batch.put(
+                    &FILE_CHUNKS,
+                    [Cell::text(case), Cell::text(file.file_id), position.into(), chunk.into()],
+                );
+            }
+            files.push(file);
+        }
+        self.state.files = Some(self.contents.put(serde_json::to_value(files)?));
+        Ok(())
     }
 }
 

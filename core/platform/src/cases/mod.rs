@@ -19,13 +19,14 @@ mod teamwork;
 mod view;
 
 pub use change::{Desk, Desks};
+pub use control::{MOST_MESSAGES, Message};
 pub use draft::Draft;
 pub use files::{MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, Upload};
 pub use filter::{Assignee, CaseFilter, CaseOrder};
 pub use list::{CaseRow, PLACE, rows_of, title_of, with_title};
 pub use many::MOST_CASES_PER_UPLOAD;
-pub use open::{MOST_INPUT_BYTES, NewCase};
-pub use state::{CaseState, CaseStatus, ItemId, Serial};
-pub use stored::{Case, put_content, workflow_of};
 pub use teamwork::{Colleague, CommentView, Teamwork};
+pub use open::{Beginning, MOST_INPUT_BYTES, NewCase};
+pub use state::{CaseState, CaseStatus, ItemId, Serial};
+pub use stored::{Case, aside, put_content, workflow_of};
 pub use view::{CaseView, MessageView, ModelWork, StepView};

@@ -5,9 +5,10 @@ use countersign_types::{Contents, Digest, Entropy, Id, Timestamp};
 use sea_query::{Expr, ExprTrait, Query};
 use serde_json::{Value, json};
 
-use super::{Case, CaseState, Draft, Upload, files};
+use super::{Case, CaseState, Draft, Upload};
 use crate::{
     Actor, Error, Platform, RecordWrite, Result,
+    authority::Directory,
     key::Purpose,
     policy::{Authorized, WriteRecords},
     tables::REQUEST_KEYS,
@@ -25,10 +26,14 @@ pub struct NewCase {
     pub idempotency_key: Option<String>,
 }
 
-struct Beginning {
-    title: Option<String>,
-    deadline: Option<std::time::Duration>,
-    changes_record: bool,
+#[derive(Default)]
+pub struct Beginning<'a> {
+    pub slug: &'a str,
+    pub opened_by: Id,
+    pub input: Value,
+    pub files: &'a [Upload],
+    /// Leads the title.
+    pub label: Option<&'a str>,
 }
 
 /// A row of `request_keys`. It is keyed with the instance key, so it gives nothing of the request away.
@@ -61,15 +66,38 @@ impl Platform {
         }
         let character = &installed.package.character;
         character.input.check(&new.input).map_err(|errors| Error::Invalid(errors.under("input")))?;
-        let deadline = character.deadline_for(&new.input, &installed.settings).transpose();
-        let deadline = deadline
-            .map_err(|error| Error::invalid("input", format!("gives the case no deadline: {error}")))?;
-        let title = match (label, title(character, &new.input)) {
-            (Some(label), Some(title)) => Some(format!("{label} · {title}")),
-            (label, title) => title.or(label.map(str::to_owned)),
-        };
-        let beginning = Beginning { title, deadline, changes_record: false };
-        self.begin_case(&actor, &proof, new, beginning).await
+        if let Some(Err(error)) = character.deadline_for(&new.input, &installed.settings) {
+            return Err(Error::invalid("input", format!("gives the case no deadline: {error}")));
+        }
+
+        self.begin_once(&actor, &proof, new, label, |draft| draft.advance(Event::Opened)).await
+    }
+
+    /// A repeat under the same key gives the case that the first request opened.
+    async fn begin_once<P>(
+        &self,
+        actor: &Actor,
+        proof: &Authorized<P>,
+        new: NewCase,
+        label: Option<&str>,
+        start: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+    ) -> Result<Id> {
+        let request_key = self.request_key(actor, &new)?;
+        let NewCase { character, input, files, .. } = new;
+        let beginning = Beginning { slug: &character, opened_by: actor.id(), input, files: &files, label };
+        let opened = self.begin_case(actor.directory(), proof, beginning, |draft| {
+            if let Some(RequestKey { key, fingerprint }) = &request_key {
+                let row = [key.as_str().into(), Cell::text(draft.state.id), fingerprint[..].into()];
+                draft.batch.put(&REQUEST_KEYS, row);
+            }
+            start(draft)
+        });
+        match (opened.await, request_key) {
+            (Err(Error::Store(StoreError::Conflict)), Some(request_key)) => {
+                self.earlier_case(request_key).await
+            }
+            (opened, _) => opened,
+        }
     }
 
     /// Opens a case whose one action is this write, with the writer as its maker.
@@ -82,76 +110,51 @@ impl Platform {
         idempotency_key: Option<String>,
     ) -> Result<Id> {
         let verb = if write.values.is_some() { "Change" } else { "Delete" };
-        let beginning = Beginning {
-            title: Some(format!("{verb} {} {}", write.kind, write.key)),
-            deadline: None,
-            changes_record: true,
-        };
-        let new = NewCase {
-            character: slug.to_owned(),
-            input: serde_json::to_value(write)?,
-            idempotency_key,
-            ..NewCase::default()
-        };
-        self.begin_case(actor, proof, new, beginning).await
+        let input = serde_json::to_value(write)?;
+        let new = NewCase { character: slug.to_owned(), input, idempotency_key, ..NewCase::default() };
+        self.begin_once(actor, proof, new, None, |draft| {
+            let title = Some(draft.put_text(format!("{verb} {} {}", write.kind, write.key)));
+            (draft.state.title, draft.state.due_at, draft.state.changes_record) = (title, None, true);
+            draft.advance(Event::Opened)
+        })
+        .await
     }
 
-    async fn begin_case<P>(
+    /// `start` adds what commits with the new case, and begins its workflow if that is not to wait.
+    pub(crate) async fn begin_case<P>(
         &self,
-        actor: &Actor,
+        directory: &Directory,
         proof: &Authorized<P>,
-        new: NewCase,
-        beginning: Beginning,
+        Beginning { slug, opened_by, input, files, label }: Beginning<'_>,
+        start: impl FnOnce(&mut Draft<'_>) -> Result<()>,
     ) -> Result<Id> {
-        let directory = actor.directory();
-        let package = &directory.require_character(&new.character)?.package;
+        let package = &directory.require_character(slug)?.package;
         let (now, mut entropy) = (self.now(), Entropy::random());
         let id = entropy.id(now);
-        let file_refs = files::describe(&new.files, now, &mut entropy)?;
-        let request_key = self.request_key(actor, &new, file_refs.iter().map(|file| file.sha256))?;
-        let mut contents = Contents::new([], entropy);
-        let title = beginning.title.map(|title| contents.put(title.into()));
-        let files = (!file_refs.is_empty()).then(|| contents.put(json!(file_refs)));
-        let input = contents.put(new.input);
-        let (due_at, changes_record) = (beginning.deadline.map(|span| now + span), beginning.changes_record);
-        let state = CaseState {
-            title,
-            files,
-            due_at,
-            changes_record,
-            ..first_state(id, package, actor.id(), now, input)
-        };
-
-        let case = Case { version: 0, state, contents, package: package.clone() };
+        let state = first_state(id, package, opened_by, now);
+        let case = Case { version: 0, state, contents: Contents::new([], entropy), package: package.clone() };
         let mut draft = Draft::new(self, directory, case, proof);
-        files::put(&mut draft.batch, id, file_refs.iter().zip(&new.files));
-        if let Some(RequestKey { key, fingerprint }) = &request_key {
-            draft.batch.put(&REQUEST_KEYS, [key.as_str().into(), Cell::text(id), fingerprint[..].into()]);
-        }
-        let facts = json!({ "character": new.character, "package": package.digest });
-        draft.log_act("case.opened", facts, [Some(input), title, files].into_iter().flatten());
-        draft.advance(Event::Opened)?;
+        draft.set_labelled_input(input, label);
+        draft.add_files(files)?;
+        let content = [Some(draft.state.input), draft.state.title, draft.state.files];
+        draft.log_act(
+            "case.opened",
+            json!({ "character": slug, "package": package.digest }),
+            content.into_iter().flatten(),
+        );
+        start(&mut draft)?;
 
         let (change, desk) = (draft.finish()?, self.desks.of(id));
-        match (self.commit_change(&desk, desk.turn().await, change).await, request_key) {
-            (Err(Error::Store(StoreError::Conflict)), Some(request_key)) => {
-                self.earlier_case(request_key).await
-            }
-            (done, _) => done.map(|()| id),
-        }
+        self.commit_change(&desk, desk.turn().await, change).await.map(|()| id)
     }
 
-    fn request_key(
-        &self,
-        actor: &Actor,
-        new: &NewCase,
-        files: impl Iterator<Item = Digest>,
-    ) -> Result<Option<RequestKey>> {
+    fn request_key(&self, actor: &Actor, new: &NewCase) -> Result<Option<RequestKey>> {
         let Some(key) = &new.idempotency_key else { return Ok(None) };
         if !(1..=255).contains(&key.len()) {
             return Err(Error::invalid("Idempotency-Key", "must be 1 to 255 characters"));
         }
-        let mut request = json!([new.character, new.input, files.collect::<Vec<_>>()]);
+        let files: Vec<_> = new.files.iter().map(|file| Digest::of(&[&file.bytes])).collect();
+        let mut request = json!([new.character, new.input, files]);
         request.sort_all_objects();
         Ok(Some(RequestKey {
             key: self.stored_key(actor, key),
@@ -174,13 +177,25 @@ impl Platform {
     }
 }
 
-fn first_state(
-    id: Id,
-    package: &countersign_packages::Package,
-    opened_by: Id,
-    now: Timestamp,
-    input: Digest,
-) -> CaseState {
+impl Draft<'_> {
+    /// Also sets what follows from the input: the title and the deadline.
+    pub fn set_input(&mut self, input: Value) {
+        self.set_labelled_input(input, None);
+    }
+
+    fn set_labelled_input(&mut self, input: Value, label: Option<&str>) {
+        let deadline = self.package.character.deadline_for(&input, &self.settings().0).and_then(Result::ok);
+        self.state.due_at = deadline.map(|span| self.state.opened_at + span);
+        let title = match (label, title(&self.package.character, &input)) {
+            (Some(label), Some(title)) => Some(format!("{label} · {title}")),
+            (label, title) => title.or(label.map(str::to_owned)),
+        };
+        self.state.title = title.map(|title| self.put_text(title));
+        self.state.input = self.contents.put(input);
+    }
+}
+
+fn first_state(id: Id, package: &countersign_packages::Package, opened_by: Id, now: Timestamp) -> CaseState {
     CaseState {
         id,
         slug: package.character.slug.clone(),
@@ -188,7 +203,9 @@ fn first_state(
         opened_by,
         opened_at: now,
         updated_at: now,
-        input,
+        input: Digest([0; 32]),
+        conversation: None,
+        parent: None,
         title: None,
         changes_record: false,
         due_at: None,
@@ -198,7 +215,7 @@ fn first_state(
         assignee: None,
         comments: Vec::new(),
         files: None,
-        makers: [opened_by].into(),
+        makers: [opened_by].into_iter().filter(|&person| person != Id::NOBODY).collect(),
         run: Run::default(),
         given: Default::default(),
         traces: Vec::new(),

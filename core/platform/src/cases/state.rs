@@ -23,7 +23,13 @@ pub struct CaseState {
     /// Whether it runs the package's fixed workflow for a person's write to a guarded record field.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub changes_record: bool,
+    /// [`Id::NOBODY`] if it came in on a channel.
     pub opened_by: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<crate::conversations::Conversation>,
+    /// The case that opened it, and how many such cases lie above it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<(Id, u8)>,
     pub opened_at: Timestamp,
     pub updated_at: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -89,6 +95,12 @@ impl CaseState {
         self.last_serial
     }
 
+    /// The makers of any case that this one opens.
+    pub fn everyone_who_typed(&self) -> impl Iterator<Item = Id> {
+        let editors = self.actions.values().flat_map(Action::makers);
+        self.makers.iter().copied().chain(self.tasks.values().filter_map(Task::answered_by)).chain(editors)
+    }
+
     pub fn outcome(&self) -> Option<&str> {
         if let Some(Closure::Done { outcome }) = self.run.closure() { Some(outcome) } else { None }
     }
@@ -98,7 +110,9 @@ impl CaseState {
             Some(Closure::Done { .. }) => CaseStatus::Done,
             Some(Closure::Cancelled) => CaseStatus::Cancelled,
             None if self.tasks.values().any(Task::is_open) => CaseStatus::NeedsPerson,
-            None if self.jobs.values().any(|job| job.held_at.is_none()) => CaseStatus::Running,
+            None if self.jobs.values().any(|job| job.held_at.is_none()) || self.is_gathering() => {
+                CaseStatus::Running
+            }
             None => CaseStatus::Waiting,
         }
     }
@@ -123,6 +137,13 @@ impl FromStr for CaseStatus {
 
     fn from_str(name: &str) -> Result<Self, ()> {
         Self::ALL.into_iter().find(|status| status.as_str() == name).ok_or(())
+    }
+}
+
+impl ItemId {
+    /// The action behind an idempotency key, to which an edit adds `-r` and its revision.
+    pub(crate) fn of_key(key: &str) -> Option<Self> {
+        key.split("-r").next()?.parse().ok()
     }
 }
 

@@ -51,7 +51,8 @@ impl Case {
     }
 
     pub fn step(&self, key: &StepKey) -> Result<&Step> {
-        countersign_engine::step(self.workflow(), key).ok_or(Error::NotFound("step"))
+        let aside = Some(Step::aside()).filter(|aside| aside.id == key.as_str());
+        countersign_engine::step(self.workflow(), key).or(aside).ok_or(Error::NotFound("step"))
     }
 
     pub fn read<T: DeserializeOwned>(&self, digest: Digest) -> Result<T> {
@@ -156,6 +157,11 @@ impl Platform {
         );
         Ok(())
     }
+}
+
+/// The key of tasks, actions and jobs that belong to no step of the workflow.
+pub fn aside() -> StepKey {
+    Step::aside().into()
 }
 
 pub fn workflow_of<'p>(package: &'p Package, state: &CaseState) -> &'p Workflow {

@@ -33,6 +33,7 @@ pub struct CaseView {
     pub opened_at: Timestamp,
     pub due_at: Option<Timestamp>,
     pub assignee: Option<String>,
+    pub conversation: Option<crate::ConversationView>,
     pub messages: Vec<MessageView>,
     /// Null, and `files`, `steps`, `actions` and `tasks` empty, unless `readable`.
     pub input: Arc<Value>,
@@ -142,6 +143,7 @@ impl Platform {
             tasks: tasks
                 .map(|(&serial, task)| task.row(actor.directory(), case, serial, &title))
                 .collect::<Result<_>>()?,
+            conversation: self.view_conversation(case)?,
             messages: messages.collect::<Result<_>>()?,
             outcome: state.outcome().map(str::to_owned),
             readable: true,
@@ -243,6 +245,7 @@ fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
         opened_at: state.opened_at,
         due_at: state.due_at,
         assignee: state.assignee.map(|person| actor.directory().name_of(person)),
+        conversation: None,
         messages: Vec::new(),
         input: Arc::default(),
         input_schema: package.character.input.clone(),

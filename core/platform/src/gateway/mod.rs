@@ -4,44 +4,112 @@ mod outcome;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use countersign_blocks::{Attachment, Call, Connector, Delivery, Finding, Risk, Route};
+use countersign_blocks::{Attachment, Call, ChannelInfo, Connector, Delivery, Finding, Risk, Route};
 use countersign_packages::OperationRef;
 use serde_json::Value;
+use tokio::sync::watch;
 
 use crate::approvals::{Permit, Proposal};
 
-pub struct Gateway {
-    connectors: BTreeMap<String, Arc<dyn Connector>>,
+pub struct Gateway(watch::Sender<Connectors>);
+
+pub struct Connectors {
+    by_name: BTreeMap<String, Arc<dyn Connector>>,
+    mailer: Option<OperationRef>,
 }
 
-impl Gateway {
-    pub fn new(connectors: Vec<Arc<dyn Connector>>) -> Self {
+/// A connector as far as it is a channel: it cannot be made to perform an operation.
+pub struct Inlet(Arc<dyn Connector>);
+
+impl Inlet {
+    pub fn channel(&self) -> Option<&dyn countersign_blocks::Channel> {
+        self.0.channel()
+    }
+}
+
+impl Connectors {
+    fn new(connectors: Vec<Arc<dyn Connector>>, mailer: Option<(String, String)>) -> Self {
         Self {
-            connectors: connectors
+            by_name: connectors
                 .into_iter()
                 .map(|connector| (connector.manifest().name.clone(), connector))
                 .collect(),
+            mailer: mailer.map(|(block, operation)| OperationRef { block, operation }),
         }
+    }
+}
+
+impl Gateway {
+    pub fn new(connectors: Vec<Arc<dyn Connector>>, mailer: Option<(String, String)>) -> Self {
+        Self(watch::Sender::new(Connectors::new(connectors, mailer)))
+    }
+
+    pub fn replace(&self, connectors: Vec<Arc<dyn Connector>>, mailer: Option<(String, String)>) {
+        self.0.send_replace(Connectors::new(connectors, mailer));
+    }
+
+    pub fn changes(&self) -> watch::Receiver<Connectors> {
+        self.0.subscribe()
     }
 
     pub fn has(&self, block: &str) -> bool {
-        self.connectors.contains_key(block)
+        self.0.borrow().by_name.contains_key(block)
+    }
+
+    /// The connector that does a block's work, whose limits and stop switch apply too.
+    pub fn carrier(&self, block: &str) -> String {
+        self.0.borrow().by_name.get(block).map_or(block, |connector| connector.carrier()).to_owned()
+    }
+
+    /// The operation that mails notices to staff, if real mail is set up.
+    pub fn mailer(&self) -> Option<OperationRef> {
+        self.0.borrow().mailer.clone()
+    }
+
+    pub fn descriptions(&self) -> Vec<(String, String)> {
+        self.0
+            .borrow()
+            .by_name
+            .iter()
+            .map(|(name, connector)| (name.clone(), connector.manifest().description.clone()))
+            .collect()
+    }
+
+    pub fn inbound(&self, name: &str) -> Option<Inlet> {
+        self.connector(name).ok().map(Inlet)
+    }
+
+    pub fn channel_info(&self, name: &str) -> Option<ChannelInfo> {
+        Some(self.connector(name).ok()?.channel()?.info().clone())
+    }
+
+    pub fn channel_infos(&self) -> Vec<(String, ChannelInfo)> {
+        self.0
+            .borrow()
+            .by_name
+            .iter()
+            .filter_map(|(name, connector)| Some((name.clone(), connector.channel()?.info().clone())))
+            .collect()
+    }
+
+    pub async fn health(&self, name: &str) -> Option<Result<String, String>> {
+        Some(self.connector(name).ok()?.health().await)
     }
 
     pub fn route(&self, name: &OperationRef, payload: &Value) -> Result<Route, String> {
-        self.connector(name)?.route(&name.operation, payload)
+        self.connector(&name.block)?.route(&name.operation, payload)
     }
 
     /// Calls an operation without a permit, but only one that its manifest says changes nothing.
     pub async fn read(&self, name: &OperationRef, input: &Value, files: &[Attachment]) -> Delivery {
-        let reads = |connector: &&Arc<dyn Connector>| {
+        let reads = |connector: &Arc<dyn Connector>| {
             connector
                 .manifest()
                 .operations
                 .get(&name.operation)
                 .is_some_and(|operation| operation.risk == Risk::Read)
         };
-        match self.connector(name).ok().filter(reads) {
+        match self.connector(&name.block).ok().filter(reads) {
             Some(connector) => {
                 connector.perform(Call { operation: &name.operation, payload: input, files, key: "" }).await
             }
@@ -53,26 +121,37 @@ impl Gateway {
 
     /// The one place where anything outside is changed.
     pub async fn perform(&self, permit: Permit, files: &[Attachment]) -> Delivery {
-        match self.connector(&permit.proposal().operation) {
-            Ok(connector) => connector.perform(call(permit.proposal(), files)).await,
-            Err(reason) => Delivery::Refused { reason },
+        match self.as_approved(permit.proposal()) {
+            Some(connector) => connector.perform(call(permit.proposal(), files)).await,
+            // An admin changed it after the last checks, which the next attempt will notice.
+            None => Delivery::NotNow { reason: "The connector was changed.".to_owned(), retry_after: None },
         }
     }
 
     pub async fn look_up(&self, proposal: &Proposal) -> Finding {
         // Another account knows nothing of the call, and its "not found" would mean nothing.
-        let same_account =
-            self.route(&proposal.operation, &proposal.payload).is_ok_and(|now| now == proposal.route);
-        match self.connector(&proposal.operation) {
-            Ok(connector) if same_account => connector.look_up(call(proposal, &[])).await,
-            _ => Finding::CannotTell,
+        match self.as_approved(proposal) {
+            Some(connector) => connector.look_up(call(proposal, &[])).await,
+            None => Finding::CannotTell,
         }
     }
 
-    fn connector(&self, name: &OperationRef) -> Result<&Arc<dyn Connector>, String> {
-        self.connectors
-            .get(&name.block)
-            .ok_or_else(|| format!("This installation has no connector for `{name}`."))
+    fn as_approved(
+        &self,
+        Proposal { operation, payload, route, .. }: &Proposal,
+    ) -> Option<Arc<dyn Connector>> {
+        self.connector(&operation.block)
+            .ok()
+            .filter(|connector| connector.route(&operation.operation, payload).as_ref() == Ok(route))
+    }
+
+    fn connector(&self, block: &str) -> Result<Arc<dyn Connector>, String> {
+        self.0
+            .borrow()
+            .by_name
+            .get(block)
+            .cloned()
+            .ok_or_else(|| format!("This installation has no connector `{block}`."))
     }
 }
 

@@ -22,7 +22,11 @@ impl Draft<'_> {
         action.state = ActionState::Approved;
         let (step, digest) = (action.step.clone(), action.digest);
         let Proposal { operation, route, .. } = self.read(digest)?;
-        self.queue(step, Errand::Send(serial), format!("connector/{}/{}", operation.block, route.account));
+        self.queue(
+            step,
+            Errand::Send(serial),
+            format!("connector/{}/{}", self.platform.gateway.carrier(&operation.block), route.account),
+        );
         Ok(())
     }
 

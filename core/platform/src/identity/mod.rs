@@ -39,6 +39,7 @@ pub struct Actor {
 pub enum Via {
     Web { signed_in_at: Timestamp, by_link: bool },
     Token { id: Id, scopes: BTreeSet<Scope> },
+    Chat { link: Id },
 }
 
 /// A session, link or token. Only its hash is stored.
@@ -102,11 +103,19 @@ impl Actor {
     }
 }
 
+impl crate::chat::ChatLink {
+    /// The channel vouches that a press came from this chat, and the sealed link says whose it is.
+    pub fn actor(&self, directory: &Arc<Directory>) -> Option<Actor> {
+        Actor::new(Arc::clone(directory), self.person, Via::Chat { link: self.id })
+    }
+}
+
 impl Directory {
     /// The person, if they are active and the token that they used still exists.
     pub fn standing(&self, person: Id, via: &Via) -> Option<&Arc<Person>> {
         let credential_stands = match via {
             Via::Web { .. } => true,
+            Via::Chat { link } => self.chat_links().any(|known| known.id == *link),
             Via::Token { id, .. } => self.tokens.contains_key(id),
         };
         self.people.get(&person).filter(|person| person.active && credential_stands)

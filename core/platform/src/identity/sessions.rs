@@ -17,6 +17,7 @@ use crate::{
 
 const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 const LINK_LASTS: Duration = Duration::from_secs(24 * 3600);
+const CHAT_CODE_LASTS: Duration = Duration::from_secs(15 * 60);
 const SIGNED_OUT: Error = Error::Unauthenticated("Sign in to continue.");
 const LINK_VOID: Error =
     Error::Unauthenticated("This link was already used, or has expired. Ask for a new one.");
@@ -35,11 +36,26 @@ enum Kind {
     Session { by_link: bool },
     Link,
     SpentLink,
+    ChatCode,
 }
 
 impl SignIn {
     fn expires_at(&self) -> Timestamp {
-        self.created_at + if matches!(self.kind, Kind::Session { .. }) { SESSION_LASTS } else { LINK_LASTS }
+        self.created_at
+            + match self.kind {
+                Kind::Session { .. } => SESSION_LASTS,
+                Kind::Link | Kind::SpentLink => LINK_LASTS,
+                Kind::ChatCode => CHAT_CODE_LASTS,
+            }
+    }
+}
+
+/// A valid code for linking a chat, not yet spent.
+pub struct ChatCode(Digest, SignIn);
+
+impl ChatCode {
+    pub fn person(&self) -> Id {
+        self.1.person
     }
 }
 
@@ -80,6 +96,23 @@ impl Platform {
             Err(StoreError::Conflict) => Err(LINK_VOID),
             done => Ok(done.map(|()| session)?),
         }
+    }
+
+    pub(crate) async fn create_chat_code(&self, actor: &Actor) -> Result<Secret> {
+        let mut batch = Batch::default();
+        let secret = self.put_new_sign_in(&mut batch, actor.person(), Kind::ChatCode)?;
+        self.log_sign_in(&mut batch, "person.chat_code_created", actor.label(), actor.id(), None);
+        Ok(self.store.commit(batch).await.map(|()| secret)?)
+    }
+
+    pub(crate) async fn chat_code(&self, secret: &str) -> Result<Option<ChatCode>> {
+        let found = self.find_sign_in(secret).await?.filter(|(_, code)| code.kind == Kind::ChatCode);
+        Ok(found.map(|(_, code)| ChatCode(Secret::hash_of(secret), code)))
+    }
+
+    /// The batch fails if the code was spent meanwhile.
+    pub(crate) fn spend(&self, batch: &mut Batch, ChatCode(hash, code): &ChatCode) -> Result<()> {
+        self.put_sign_in(batch, *hash, 2, SignIn { kind: Kind::SpentLink, ..*code })
     }
 
     pub async fn sign_out(&self, secret: &str) -> Result<()> {

@@ -37,7 +37,7 @@ pub struct ModelCall {
 impl Platform {
     /// The only way to a model.
     pub(crate) fn model_named(&self, name: &str) -> Option<Arc<dyn Model>> {
-        self.models.get(name).cloned()
+        self.models.read().get(name).cloned()
     }
 
     pub(crate) async fn call_model(&self, call: ModelCall) -> Report {

@@ -167,6 +167,10 @@ impl Policy {
         })
     }
 
+    pub fn could_read(&self, who: Principal<'_>, case: CaseFacts<'_>) -> bool {
+        self.allows(who, "read_case", Some(case), None)
+    }
+
     pub fn could_work(&self, who: Principal<'_>, case: CaseFacts<'_>) -> bool {
         ["read_case", "work_case"].into_iter().all(|action| self.allows(who, action, Some(case), None))
     }
@@ -283,6 +287,7 @@ impl Policy {
         };
         let (channel, scopes) = match via {
             Via::Web { .. } => ("web", Scope::ALL.into()),
+            Via::Chat { .. } => ("chat", [Scope::Read, Scope::Approve].into()),
             Via::Token { scopes, .. } => ("api", scopes.clone()),
         };
         let question = Question {

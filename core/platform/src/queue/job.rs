@@ -38,9 +38,13 @@ pub struct Job {
 #[serde(rename_all = "snake_case")]
 pub enum Errand {
     Tool,
-    Model { released: bool },
+    Model {
+        released: bool,
+    },
     Send(Serial),
     LookUp(Serial),
+    /// Of a [`crate::conversations::Remote`].
+    Fetch(Digest),
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

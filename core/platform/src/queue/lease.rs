@@ -51,7 +51,7 @@ impl Draft<'_> {
                 Errand::Send(action) => self.lost_answer(action, job, INTERRUPTED, None)?,
                 _ if job.failures < MOST_INTERRUPTIONS => self.queue_again(job, INTERRUPTED, None),
                 Errand::LookUp(action) => self.outcome_unknown(action, INTERRUPTED)?,
-                Errand::Tool | Errand::Model { .. } => {
+                Errand::Tool | Errand::Model { .. } | Errand::Fetch(_) => {
                     self.hand_to_person(job.step, INTERRUPTED.to_owned())?
                 }
             }
@@ -89,6 +89,7 @@ impl Draft<'_> {
             (Errand::Model { released }, StepKind::Model(skill)) => {
                 Call::Model(self.model_call(job, skill, released)?)
             }
+            (Errand::Fetch(remote), _) => Call::Fetch(self.read(remote)?),
             (Errand::LookUp(action), _) => Call::LookUp(self.read(self.state.action(action)?.digest)?),
             (Errand::Send(action), _) => match self.clear(action)? {
                 Clearance::Cleared(permit) => {

@@ -8,6 +8,7 @@
 mod job;
 mod lanes;
 mod lease;
+mod markers;
 mod run;
 mod wake;
 
@@ -77,6 +78,8 @@ impl Operator {
         platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
         platform.queue.until_stopped(platform.clone().keep_tidy());
         platform.queue.until_stopped(platform.clone().keep_following());
+        platform.queue.until_stopped(platform.clone().keep_channels_polled());
+        platform.queue.until_stopped(platform.clone().keep_notices_delivered());
         platform.queue.until_stopped(platform.clone().keep_inbox_reviewed());
     }
 

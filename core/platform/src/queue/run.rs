@@ -41,6 +41,7 @@ pub(super) enum Call {
     Model(ModelCall),
     Send(Permit),
     LookUp(Proposal),
+    Fetch(crate::conversations::Remote),
 }
 
 enum Answer {
@@ -48,6 +49,7 @@ enum Answer {
     Model(Box<Report>),
     Delivery(Delivery),
     Finding(Finding),
+    File(Result<crate::Upload, countersign_blocks::Trouble>),
     Panicked,
 }
 
@@ -107,8 +109,12 @@ impl Platform {
             }
             Call::Model(call) => Answer::Model(Box::new(self.call_model(call).await)),
             Call::Send(permit) if permit.proposal().operation.block == records::BLOCK => {
-                Answer::Delivery(self.write_record_for(case, slug, permit).await)
+                Answer::Delivery(ending_inside(self.write_record_for(case, slug, permit).await))
             }
+            Call::Send(permit) if permit.proposal().operation.block == crate::internal::BLOCK => {
+                Answer::Delivery(ending_inside(Box::pin(self.act_inside(case, permit)).await))
+            }
+            Call::Fetch(remote) => Answer::File(self.fetch_remote(remote).await),
             Call::Send(permit) => {
                 Answer::Delivery(match self.files_in(case, &permit.proposal().payload).await {
                     Ok(files) => self.gateway.perform(permit, &files).await,
@@ -142,6 +148,16 @@ impl Platform {
     }
 }
 
+/// How an action ended whose whole effect is one commit of our own.
+fn ending_inside(result: Result<Value>) -> Delivery {
+    match result {
+        Err(error @ Error::Store(countersign_store::StoreError::Unreachable(_))) => {
+            Delivery::Unknown { reason: error.to_string(), retry_after: None }
+        }
+        result => result.map_or_else(not_begun, Delivery::Done),
+    }
+}
+
 fn not_begun(error: Error) -> Delivery {
     match error {
         Error::Store(_) => Delivery::NotNow { reason: error.to_string(), retry_after: None },
@@ -159,9 +175,10 @@ impl Draft<'_> {
             (Answer::Finding(finding), Errand::LookUp(action), Some(job)) => {
                 self.looked_up(action, job, finding)
             }
+            (Answer::File(file), Errand::Fetch(remote), Some(job)) => self.fetched(job, remote, file),
             (_, Errand::Send(action), Some(job)) => self.lost_answer(action, job, BROKE, None),
             (_, Errand::LookUp(action), Some(_)) => self.outcome_unknown(action, BROKE),
-            (_, Errand::Tool | Errand::Model { .. }, Some(job)) => {
+            (_, Errand::Tool | Errand::Model { .. } | Errand::Fetch(_), Some(job)) => {
                 self.hand_to_person(job.step, BROKE.to_owned())
             }
         }

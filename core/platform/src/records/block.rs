@@ -1,15 +1,14 @@
 //! The built-in block through which workflows reach their character's records.
 
-use countersign_blocks::{Delivery, Risk, Route};
+use countersign_blocks::{Risk, Route};
 use countersign_packages::Package;
-use countersign_store::{Batch, Cell, StoreError};
+use countersign_store::Batch;
 use countersign_types::Id;
-use sea_query::{Expr, ExprTrait, Query};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{RecordWrite, Shelf};
-use crate::{Error, Platform, Result, approvals::Permit, policy::ENGINE, tables::REQUEST_KEYS};
+use crate::{Error, Platform, Result, approvals::Permit, marks::put_mark, policy::ENGINE};
 
 pub const BLOCK: &str = "records";
 pub const MANIFEST: &str = include_str!("block.yaml");
@@ -56,39 +55,19 @@ impl Platform {
         }
     }
 
-    pub(crate) async fn write_record_for(&self, case: Id, slug: &str, permit: Permit) -> Delivery {
-        match self.write_once(case, slug, &permit).await {
-            Ok(output) => Delivery::Done(output),
-            Err(error @ Error::Store(StoreError::Unreachable(_))) => {
-                Delivery::Unknown { reason: error.to_string(), retry_after: None }
-            }
-            Err(error @ Error::Store(_)) => {
-                Delivery::NotNow { reason: format!("The record was not saved: {error}."), retry_after: None }
-            }
-            Err(error) => Delivery::Refused { reason: format!("The record was not saved: {error}") },
-        }
-    }
-
     /// The action's key commits with the record, so a repeat cannot undo a later write.
-    async fn write_once(&self, case: Id, slug: &str, permit: &Permit) -> Result<Value> {
+    pub(crate) async fn write_record_for(&self, case: Id, slug: &str, permit: Permit) -> Result<Value> {
         let (proposal, directory) = (permit.proposal(), self.directory().await?);
         let write = RecordWrite::deserialize(&proposal.payload)?;
-        let (key, output) = (format!("action/{}", proposal.key), json!({ "key": write.key }));
         let shelf = Shelf::of(&directory.require_character(slug)?.package, &write.kind)?;
-        let before = self.load_record(shelf, &write.key).await?;
-        let mut done = Query::select();
-        if self
-            .store
-            .fetch_optional(done.column("key").from(REQUEST_KEYS.name).and_where(Expr::col("key").eq(&key)))
-            .await?
-            .is_none()
-        {
+        let (before, mark) = (self.load_record(shelf, &write.key).await?, format!("action/{}", proposal.key));
+        if !self.was_taken(&mark).await? {
             let mut batch = Batch::default();
             let facts = Map::from_iter([("action".to_owned(), json!(proposal.action))]);
             self.put_record(&mut batch, shelf, &before.with(shelf, &write)?, ENGINE, facts)?;
-            batch.put(&REQUEST_KEYS, [key.into(), Cell::text(case), Cell::Bytes(Vec::new())]);
+            put_mark(&mut batch, &mark, Some(case));
             self.store.commit(batch).await?;
         }
-        Ok(output)
+        Ok(json!({ "key": write.key }))
     }
 }

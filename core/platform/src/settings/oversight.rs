@@ -22,6 +22,8 @@ pub struct Oversight {
     pub remind_after_hours: u32,
     pub escalate_after_hours: u32,
     pub expire_after_hours: u32,
+    /// Ends the first reply to someone who wrote in.
+    pub ai_notice: String,
 }
 
 impl Oversight {
@@ -37,6 +39,7 @@ impl Oversight {
             remind_after_hours: 24,
             escalate_after_hours: 72,
             expire_after_hours: 0,
+            ai_notice: "AI helps us to handle requests such as yours. People make the decisions.".to_owned(),
         };
         let chosen: Self = serde_json::from_value(super::overlay(serde_json::to_value(defaults)?, stored))?;
         Ok(Self { autonomy: chosen.autonomy.min(character.risk.autonomy), ..chosen })
@@ -64,6 +67,7 @@ impl Oversight {
             "makers_may_approve": { "title": "Makers may approve", "description": makers_mean, "type": "boolean" },
             "remind_after_hours": hours("Hours before a reminder"),
             "escalate_after_hours": hours("Hours before escalation"),
+            "ai_notice": { "title": "Notice in the first reply", "type": "string", "minLength": 10, "maxLength": 500 },
             "expire_after_hours": hours("Hours before an approval expires"),
         });
         let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Closed, Task, TaskKind};
 use crate::{
     Actor, Error, ItemId, Platform, Result,
-    cases::{Case, CaseState, Draft, Serial},
+    cases::{Case, CaseState, Draft, Serial, aside},
     queue::Errand,
 };
 
@@ -26,18 +26,21 @@ pub enum Resolution {
     SendAgain,
     /// Puts a refused action before an approver again, who can edit it.
     Review,
+    /// Closes a task that only tells of something, and that no step waits for.
+    Dismiss,
     /// Ends the step as failed.
     GiveUp,
 }
 
 impl Resolution {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Release,
         Self::ByHand,
         Self::Retry,
         Self::Happened,
         Self::SendAgain,
         Self::Review,
+        Self::Dismiss,
         Self::GiveUp,
     ];
 
@@ -49,6 +52,7 @@ impl Resolution {
             Self::Happened => "happened",
             Self::SendAgain => "send_again",
             Self::Review => "review",
+            Self::Dismiss => "dismiss",
             Self::GiveUp => "give_up",
         }
     }
@@ -58,6 +62,7 @@ impl Task {
     /// The schema of the step's output, if a person may type it.
     pub(super) fn form(&self, case: &Case) -> Result<Option<Schema>> {
         Ok(match (self.kind, &case.step(&self.step)?.kind) {
+            (TaskKind::Form, _) if self.step == aside() => Some(case.package.character.input.clone()),
             (TaskKind::Form, StepKind::Task(spec)) => Some(spec.form.clone()),
             (TaskKind::Abstained, StepKind::Model(skill)) => {
                 skill.prepare(case.given(&self.step)?).ok().map(|prepared| prepared.output.clone())
@@ -72,6 +77,7 @@ impl Task {
             self.action.and_then(|serial| state.actions.get(&serial)).is_some_and(|action| action.abandoned);
         match self.kind {
             TaskKind::Form => &[],
+            TaskKind::Failed if self.step == aside() && self.action.is_none() => &[Dismiss],
             TaskKind::Flagged => &[Release, ByHand, GiveUp],
             TaskKind::Failed if self.action.is_some() => &[Retry, Review, GiveUp],
             TaskKind::Abstained | TaskKind::Failed => &[Retry, GiveUp],
@@ -164,6 +170,10 @@ impl Draft<'_> {
         };
         let output = checked.map_err(Error::Invalid)?;
         self.close_task(serial, Closed::Answered(person), "answered");
+        if step == aside() {
+            self.state.makers.insert(person);
+            return self.begin_with(output);
+        }
         self.end_step(step, Ending::Succeeded(output))
     }
 

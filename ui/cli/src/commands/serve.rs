@@ -42,8 +42,9 @@ impl Server {
         config.listen = listener.local_addr()?;
 
         let sources = wiring::package_sources(&config)?;
-        let blocks = wiring::serving_blocks(&mut config)?;
+        let blocks = wiring::serving_blocks(&config)?;
         let operator = wiring::open(&config, blocks).await?;
+        operator.set_site(config.site());
         for package in operator.install(sources, &config.characters).await? {
             tracing::error!("{} is set aside:\n{}", package.origin, package.errors);
         }

@@ -181,6 +181,7 @@ fn choice(user: &User, kind: TaskKind, resolution: Resolution) -> Markup {
             "It goes back to an approver. If the first one arrived, it will happen twice.",
         ),
         Resolution::Review => ("Send it back to an approver", "They can edit it before it is tried again."),
+        Resolution::Dismiss => ("I have dealt with this", "Nothing else changes."),
         Resolution::GiveUp => ("Give up on this step", "The step ends as failed. This cannot be undone."),
     };
     user.form(html! {

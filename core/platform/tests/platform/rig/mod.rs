@@ -287,6 +287,8 @@ async fn open(
         redactor: Arc::new(blocks::NoMask),
         scanner: Arc::new(blocks::NoScan),
         shared_skills: Files::new(),
+        mailer: None,
+        supplier: None,
     };
     Operator::open(Setup {
         data: folder.path().to_owned(),

@@ -1,0 +1,123 @@
+//! For when one sender's messages landed in the wrong cases.
+
+use countersign_blocks::Incoming;
+use countersign_store::StoreError;
+use countersign_types::Id;
+use serde_json::json;
+
+use super::{Conversation, Peer};
+use crate::{
+    Actor, Error, Platform, Result, Upload,
+    cases::{Case, Message},
+    marks::put_mark,
+};
+
+impl Platform {
+    /// Opens a new case from one of the case's messages, counted from 0. The sender's next message goes there.
+    pub async fn split(&self, actor: &Actor, id: Id, message: usize) -> Result<Id> {
+        let case = self.read_case(actor, id).await?;
+        self.policy.may_work(actor, case.state.facts())?;
+        self.policy.may_open(actor, &case.state.slug)?;
+        let (conversation, Peer { address, name, subject, thread }) = conversation_of(&case)?;
+        let said = case
+            .state
+            .messages
+            .get(message)
+            .filter(|said| said.by == Id::NOBODY)
+            .ok_or(Error::NotFound("message"))?;
+        let mut info = self.gateway.channel_info(&conversation.channel).ok_or(Error::NotFound("channel"))?;
+        info.character.clone_from(&case.state.slug);
+
+        let (sender, mark) =
+            (self.sender(&conversation.channel, &info, &address).await?, format!("split/{id}/{message}"));
+        let sent_at = Some(conversation.last_heard_at);
+        let incoming = Incoming {
+            text: case.read(said.text)?,
+            address,
+            name,
+            subject,
+            thread,
+            sent_at,
+            ..Incoming::default()
+        };
+        let opened = self.open_conversation(&conversation.channel, &info, &incoming, |batch, new| {
+            put_mark(batch, &mark, Some(new));
+            sender.put(batch, Some(new));
+        });
+        let new = match opened.await {
+            Err(Error::Store(StoreError::Conflict)) if self.was_taken(&mark).await? => {
+                return Err(Error::Stale("That message already has a case of its own.".to_owned()));
+            }
+            new => new?,
+        };
+        self.work_on(actor, id, |draft, _| {
+            draft.log_act("case.split", json!({ "message": message, "into": new }), []);
+            Ok(new)
+        })
+        .await
+    }
+
+    /// Copies a case's messages and files to another open case of the same sender, and cancels it.
+    pub async fn merge(&self, actor: &Actor, id: Id, into: Id) -> Result<()> {
+        let (case, other) = (self.read_case(actor, id).await?, self.read_case(actor, into).await?);
+        self.policy.may_work(actor, case.state.facts())?;
+        let ((ours, peer), (theirs, other_peer)) = (conversation_of(&case)?, conversation_of(&other)?);
+        if id == into
+            || case.state.slug != other.state.slug
+            || (&ours.channel, &peer.address) != (&theirs.channel, &other_peer.address)
+        {
+            return Err(Error::invalid(
+                "into",
+                "must be another case of the same character and the same sender",
+            ));
+        }
+        if case.state.run.closure().or(other.state.run.closure()).is_some() {
+            return Err(Error::Stale("Only open cases can be merged.".to_owned()));
+        }
+
+        // The copy comes first, and only once, so that a crash in between loses nothing and can be repeated.
+        let mark = format!("merge/{id}/{into}");
+        if !self.was_taken(&mark).await? {
+            let mut uploads = Vec::new();
+            for file in case.files()? {
+                let attachment = self.load_file(id, file).await?;
+                uploads.push(Upload {
+                    name: attachment.file.name,
+                    media_type: attachment.file.media_type,
+                    bytes: attachment.bytes.to_vec(),
+                });
+            }
+            self.work_on(actor, into, |draft, _| {
+                put_mark(&mut draft.batch, &mark, Some(into));
+                let mut texts = Vec::new();
+                for message in &case.state.messages {
+                    let text: String = case.read(message.text)?;
+                    let copy = Message { text: draft.put_text(&text), ..message.clone() };
+                    draft.state.messages.push(copy);
+                    texts.push(text);
+                }
+                draft.state.makers.extend(&case.state.makers);
+                draft.add_files(&uploads)?;
+                draft.log_act("case.merged", json!({ "from": id }), []);
+                if draft.state.is_gathering() { Ok(()) } else { draft.pass_on_reply(&texts.join("\n")) }
+            })
+            .await?;
+        }
+        self.work_on(actor, id, |draft, _| {
+            draft
+                .state
+                .conversation
+                .iter_mut()
+                .for_each(|conversation| conversation.merged_into = Some(into));
+            draft.log_act("case.cancelled", json!({ "merged_into": into }), []);
+            draft.cancel()
+        })
+        .await
+    }
+}
+
+fn conversation_of(case: &Case) -> Result<(&Conversation, Peer)> {
+    let none = || Error::Stale("This case did not come in on a channel.".to_owned());
+    let conversation = case.state.conversation.as_ref().ok_or_else(none)?;
+    Ok((conversation, case.read(conversation.peer)?))
+}

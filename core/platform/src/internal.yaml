@@ -1,0 +1,38 @@
+name: internal
+version: 1.0.0
+description: Acts inside Countersign. Records have a block of their own.
+
+operations:
+  notify:
+    title: Tell a group about this case
+    description: Gives a notice to each member of the group who may read the case.
+    risk: low
+    changes: People's notices.
+    idempotent: true
+    steering: [group]
+    input:
+      type: object
+      required: [group]
+      additionalProperties: false
+      properties:
+        group: { title: Group, type: string, minLength: 1, maxLength: 64 }
+    output: { type: object }
+
+  open_case:
+    title: Open a case in another character
+    description: The new case has this one's makers, and its input counts as untrusted there.
+    risk: low
+    changes: Shows these values to the other character's people.
+    idempotent: true
+    steering: [character]
+    input:
+      type: object
+      required: [character, input]
+      additionalProperties: false
+      properties:
+        character: { title: Character, type: string, minLength: 1, maxLength: 64 }
+        input: { title: Input, type: object }
+    output:
+      type: object
+      properties:
+        case: { title: New case, type: string }

@@ -1,0 +1,295 @@
+//! Models and connectors that admins add on the web. Their secrets are stored encrypted, and never shown again.
+
+use std::sync::Arc;
+
+use countersign_blocks::{Entered, Message, ModelRequest, ProviderKind, Readiness, Role, Supplier};
+use parking_lot::Mutex;
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Actor, Change, Error, Outcome, Platform, Result,
+    authority::{Amendment, Directory, Grant},
+    key::Purpose,
+};
+
+pub const MODEL_KIND: &str = "model";
+
+#[derive(Default)]
+pub struct Providers {
+    supplier: Option<Arc<dyn Supplier>>,
+    /// What this node's models and connectors were last built from.
+    built_from: Mutex<Option<Vec<Provider>>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Provider {
+    pub kind: String,
+    pub name: String,
+    /// All of its form but the secrets.
+    pub values: Map<String, Value>,
+    /// The names of the secrets that are set.
+    pub secrets: Vec<String>,
+    /// The nonce, then their values, which decrypt only beside all the fields above.
+    encrypted: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct ProvidersView {
+    pub kinds: Vec<ProviderKind>,
+    pub entered: Vec<Provider>,
+    /// The name of each model on this node, with what it is.
+    pub models: Vec<(String, String)>,
+    /// The name and description of each connector.
+    pub connectors: Vec<(String, String)>,
+}
+
+impl Providers {
+    pub fn new(supplier: Option<Arc<dyn Supplier>>) -> Self {
+        Self { supplier, ..Self::default() }
+    }
+
+    fn kind(&self, name: &str) -> Result<&ProviderKind> {
+        self.supplier
+            .iter()
+            .flat_map(|supplier| supplier.kinds())
+            .find(|kind| kind.name == name)
+            .ok_or(Error::NotFound("kind of provider"))
+    }
+}
+
+impl Provider {
+    pub(crate) fn key(&self) -> (String, String) {
+        (self.kind.clone(), self.name.clone())
+    }
+
+    pub(crate) fn loosening(&self) -> String {
+        let mut sentence = format!("Case data may go to the {} `{}`", self.kind, self.name);
+        if let Some(places) =
+            Some(destinations(&self.values).map(|(_, place)| place.to_string()).collect::<Vec<_>>())
+                .filter(|places| !places.is_empty())
+        {
+            sentence += &format!(" at {}", places.join(", "));
+        }
+        sentence + "."
+    }
+
+    pub(crate) fn save(&self, amendment: &mut Amendment) {
+        amendment.log("provider.saved", None, json!({ "kind": self.kind, "name": self.name }));
+        amendment.put(Grant::Provider(self.clone()));
+    }
+
+    pub(crate) fn remove(&self, amendment: &mut Amendment) {
+        amendment.log("provider.removed", None, json!({ "kind": self.kind, "name": self.name }));
+        amendment.remove(&Grant::Provider(self.clone()));
+    }
+
+    fn context(&self) -> String {
+        json!([self.kind, self.name, self.values, self.secrets]).to_string()
+    }
+}
+
+impl Platform {
+    pub fn providers(&self, actor: &Actor) -> Result<ProvidersView> {
+        self.policy.may_administer(actor)?;
+        let described = |(name, model): (String, Arc<dyn countersign_blocks::Model>)| {
+            let place = if model.info().local { "local" } else { "hosted" };
+            (name, format!("{} ({place})", model.info().name))
+        };
+        Ok(ProvidersView {
+            kinds: self.providers.supplier.iter().flat_map(|supplier| supplier.kinds()).cloned().collect(),
+            entered: actor.directory().providers.values().cloned().collect(),
+            models: self.models.read().clone().into_iter().map(described).collect(),
+            connectors: self.gateway.descriptions(),
+        })
+    }
+
+    /// Always a loosening, since case data goes wherever it says. A secret that is left out is kept,
+    /// unless an address changed: it must not follow to a place that it was not typed for.
+    pub async fn save_provider(
+        &self,
+        actor: &Actor,
+        kind: &str,
+        name: &str,
+        mut form: Map<String, Value>,
+    ) -> Result<Outcome> {
+        self.policy.may_administer(actor)?;
+        let known = self.providers.kind(kind)?;
+        let is_secret = |field: &str| {
+            known.form.json().pointer(&format!("/properties/{field}/writeOnly")) == Some(&Value::Bool(true))
+        };
+        if let Some(old) = actor.directory().providers.get(&(kind.to_owned(), name.to_owned())) {
+            let moved =
+                !destinations(&old.values).eq(destinations(&form).filter(|(field, _)| !is_secret(field)));
+            for (field, secret) in self.secrets_of(old)? {
+                if moved && !form.contains_key(&field) {
+                    return Err(Error::invalid(&field, "must be typed again, because the address changed"));
+                }
+                form.entry(field).or_insert(secret);
+            }
+        }
+        let (secrets, values): (Map<_, _>, Map<_, _>) =
+            form.into_iter().partition(|(field, _)| is_secret(field));
+        let mut provider = Provider {
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            values,
+            secrets: secrets.keys().cloned().collect(),
+            encrypted: String::new(),
+        };
+        let (nonce, mut bytes) =
+            (rand::random::<[u8; 12]>(), Value::Object(secrets).to_string().into_bytes());
+        self.cipher()?
+            .seal_in_place_append_tag(
+                Nonce::assume_unique_for_key(nonce),
+                Aad::from(provider.context()),
+                &mut bytes,
+            )
+            .map_err(cipher_failed)?;
+        provider.encrypted = hex::encode([&nonce[..], &bytes].concat());
+        self.change(actor, Change::SaveProvider(provider)).await
+    }
+
+    /// Tries a model, or a connector's service, without any case data. The inner result is for the admin to read.
+    pub async fn check_provider(
+        &self,
+        actor: &Actor,
+        kind: &str,
+        name: &str,
+    ) -> Result<Result<String, String>> {
+        self.policy.may_administer(actor)?;
+        if kind != MODEL_KIND {
+            return self.gateway.health(kind).await.ok_or(Error::NotFound("connector"));
+        }
+        let model = self.model_named(name).ok_or(Error::NotFound("model"))?;
+        if let Readiness::Preparing(why) | Readiness::Unavailable(why) = model.readiness() {
+            return Ok(Err(why));
+        }
+        let schema = json!({ "type": "object", "required": ["ok"], "additionalProperties": false, "properties": { "ok": { "type": "boolean" } } });
+        let messages = vec![Message {
+            role: Role::User,
+            content: r#"Reply with only this JSON: {"ok": true}"#.to_owned(),
+        }];
+        let request = ModelRequest {
+            messages,
+            shared_messages: 0,
+            schema_name: "check".to_owned(),
+            schema,
+            max_output_tokens: 32,
+            quotes: Vec::new(),
+        };
+        let started = std::time::Instant::now();
+        Ok(match model.complete(&request).await {
+            Ok(reply) if serde_json::from_str::<Map<_, _>>(&reply.text).is_ok() => {
+                Ok(format!("It answered in JSON after {:.1?}.", started.elapsed()))
+            }
+            Ok(_) => {
+                Err("It answered, but not in JSON. Check that the server supports structured output."
+                    .to_owned())
+            }
+            Err(error) => Err(error.to_string()),
+        })
+    }
+
+    /// Refuses a provider that could not be built, before anyone is asked to approve it.
+    pub(crate) fn check_buildable(&self, provider: &Provider, directory: &Directory) -> Result<()> {
+        let kind = self.providers.kind(&provider.kind)?;
+        let is_name = (1..=40).contains(&provider.name.len())
+            && provider.name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+        if !is_name || (!kind.many && provider.name != kind.name) {
+            return Err(Error::invalid("name", "must be up to 40 lower-case letters, digits, - and _"));
+        }
+        if kind.in_file.contains(&provider.name) {
+            return Err(Error::invalid(
+                "name",
+                "is set in the configuration file, and can be changed only there",
+            ));
+        }
+        let others = directory.providers.values().filter(|other| other.key() != provider.key());
+        let entered = self.entered(others.chain([provider]))?;
+        kind.form
+            .check(
+                entered
+                    .get(&provider.kind)
+                    .and_then(|named| named.get(&provider.name))
+                    .unwrap_or(&Value::Null),
+            )
+            .map_err(Error::Invalid)?;
+        let built = self.providers.supplier.as_ref().map(|supplier| supplier.build(&entered)).transpose();
+        built.map(drop).map_err(|why| Error::invalid("", format!("cannot be used: {why}")))
+    }
+
+    /// Called with each new directory, before anything uses it.
+    pub(crate) async fn follow_providers(&self, directory: &Directory) {
+        let wanted: Vec<_> = directory.providers.values().cloned().collect();
+        let Some(supplier) = self
+            .providers
+            .supplier
+            .as_ref()
+            .filter(|_| directory.intact && self.providers.built_from.lock().as_ref() != Some(&wanted))
+        else {
+            return;
+        };
+        match self
+            .entered(&wanted)
+            .map_err(|error| error.to_string())
+            .and_then(|entered| supplier.build(&entered))
+        {
+            Ok(supplied) => {
+                self.gateway.replace(supplied.connectors, supplied.mailer);
+                *self.models.write() = supplied.models;
+                *self.providers.built_from.lock() = Some(wanted);
+            }
+            Err(why) => {
+                self.raise_alarm(&format!(
+                    "The models and connectors that admins entered cannot be used: {why}"
+                ))
+                .await
+            }
+        }
+    }
+
+    fn entered<'p>(&self, providers: impl IntoIterator<Item = &'p Provider>) -> Result<Entered> {
+        let mut entered = Entered::new();
+        for provider in providers {
+            let form = provider.values.clone().into_iter().chain(self.secrets_of(provider)?).collect();
+            entered
+                .entry(provider.kind.clone())
+                .or_default()
+                .insert(provider.name.clone(), Value::Object(form));
+        }
+        Ok(entered)
+    }
+
+    fn secrets_of(&self, provider: &Provider) -> Result<Map<String, Value>> {
+        let altered = || Error::invalid("encrypted", "does not belong to these values");
+        let mut bytes = hex::decode(&provider.encrypted).map_err(|_| altered())?;
+        let (nonce, sealed) = bytes.split_first_chunk_mut::<12>().ok_or_else(altered)?;
+        let plain = self
+            .cipher()?
+            .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(provider.context()), sealed)
+            .map_err(|_| altered())?;
+        Ok(serde_json::from_slice(plain)?)
+    }
+
+    fn cipher(&self) -> Result<LessSafeKey> {
+        UnboundKey::new(&CHACHA20_POLY1305, &self.key.seal(Purpose::Secrets, &[]))
+            .map(LessSafeKey::new)
+            .map_err(cipher_failed)
+    }
+}
+
+/// The fields that say where a provider is.
+fn destinations(values: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
+    let mut places: Vec<_> = values
+        .iter()
+        .filter(|(field, _)| ["url", "host", "port", "server"].iter().any(|word| field.contains(word)))
+        .collect();
+    places.sort_by_key(|(field, _)| *field);
+    places.into_iter()
+}
+
+fn cipher_failed(_: ring::error::Unspecified) -> Error {
+    Error::Internal("a secret could not be encrypted".to_owned())
+}

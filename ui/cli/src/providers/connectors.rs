@@ -1,0 +1,92 @@
+//! The one place that names the connectors.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use countersign_blocks::{Connector, Entered, Supplied};
+use countersign_files::Files;
+use countersign_office::{Calendar, Mail};
+use countersign_webhook::Webhook;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
+
+use super::Sources;
+
+pub const WEBHOOK: &str = "webhook";
+const OUTBOX: &str = "files";
+const MAIL_PROVIDERS: [&str; 1] = [OUTBOX];
+const CALENDAR_PROVIDERS: [&str; 1] = [OUTBOX];
+
+/// `[connectors.mail]` and `[connectors.calendar]`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    provider: String,
+}
+
+/// The name, title and form of each connector that admins can set up on the web.
+pub fn forms() -> Vec<(&'static str, &'static str, String)> {
+    let choice = |providers: &[&str]| {
+        let provider = json!({ "title": "Provider", "description": "With files, nothing leaves the machine.", "type": "string", "enum": providers });
+        json!({ "type": "object", "required": ["provider"], "additionalProperties": false, "properties": { "provider": provider } }).to_string()
+    };
+    vec![
+        ("mail", "Who sends mail", choice(&MAIL_PROVIDERS)),
+        ("calendar", "Who books meetings", choice(&CALENDAR_PROVIDERS)),
+        (WEBHOOK, "Webhook endpoint", countersign_webhook::FORM.to_owned()),
+    ]
+}
+
+impl Sources {
+    pub(super) fn connectors(&self, entered: &Entered) -> Result<Supplied> {
+        let http = || self.http.clone();
+        macro_rules! connector {
+            ($name:expr, |$config:ident| $new:expr) => {{
+                let $config = self.table($name, entered)?;
+                Arc::new($new.with_context(|| format!("in [connectors.{}]", $name))?) as Arc<dyn Connector>
+            }};
+        }
+        let mut connectors = vec![
+            Arc::new(Webhook::new(self.webhooks(entered)?, http()).context("in [connectors.webhook]")?),
+            connector!(OUTBOX, |config| Files::new(config.unwrap_or_default(), &self.data)),
+        ];
+
+        let chosen = |name: &str, among: &[&str]| {
+            let provider =
+                self.table(name, entered)?.map_or(OUTBOX.to_owned(), |Choice { provider }| provider);
+            let known = connectors.iter().find(|connector| {
+                connector.manifest().name == provider && among.contains(&provider.as_str())
+            });
+            known.cloned().with_context(|| format!("[connectors.{name}] needs a `provider` from {among:?}"))
+        };
+        let (mail, calendar) = (chosen("mail", &MAIL_PROVIDERS)?, chosen("calendar", &CALENDAR_PROVIDERS)?);
+        let mailer = (mail.manifest().name != OUTBOX).then(|| ("mail".to_owned(), "send".to_owned()));
+        connectors
+            .extend([Arc::new(Mail::new(mail)?) as Arc<dyn Connector>, Arc::new(Calendar::new(calendar)?)]);
+
+        let names: Vec<_> = connectors.iter().map(|connector| &connector.manifest().name).collect();
+        if let Some(unknown) = self.connectors.keys().find(|name| !names.contains(name)) {
+            bail!("[connectors.{unknown}] names no connector. Choose from {names:?}");
+        }
+        Ok(Supplied { connectors, mailer, ..Supplied::default() })
+    }
+
+    /// The configuration file's endpoints, and beside them the ones that admins entered.
+    pub(super) fn webhooks(&self, entered: &Entered) -> Result<countersign_webhook::Config> {
+        let mut config: countersign_webhook::Config =
+            self.table(WEBHOOK, &Entered::new())?.unwrap_or_default();
+        for (name, form) in entered.get(WEBHOOK).into_iter().flatten() {
+            config.endpoints.entry(name.clone()).or_insert(Deserialize::deserialize(form)?);
+        }
+        Ok(config)
+    }
+
+    fn table<T: DeserializeOwned>(&self, name: &str, entered: &Entered) -> Result<Option<T>> {
+        let table = match (self.connectors.get(name), entered.get(name).and_then(|named| named.get(name))) {
+            (Some(in_file), _) => in_file.clone().try_deserialize().map_err(anyhow::Error::from),
+            (None, Some(form)) => T::deserialize(form).map_err(anyhow::Error::from),
+            (None, None) => return Ok(None),
+        };
+        table.map(Some).with_context(|| format!("in [connectors.{name}]"))
+    }
+}
