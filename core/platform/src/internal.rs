@@ -35,6 +35,10 @@ impl Platform {
             return Ok(json!({ "case": self.open_child(&parent, text("character"), input, &mark).await? }));
         }
         self.continue_case(&desk, |draft| {
+            put_mark(&mut draft.batch, &mark, Some(case));
+            if proposal.operation.operation == "assign" {
+                return draft.assign_to(Some(text("to")), Id::NOBODY).map(|()| json!({ "case": case }));
+            }
             let reads = |person| {
                 self.policy.could_read(Principal::on_the_web(draft.directory, person), draft.state.facts())
             };
@@ -47,7 +51,6 @@ impl Platform {
             if people.is_empty() {
                 return Err(Error::invalid("group", "has nobody who may read this case"));
             }
-            put_mark(&mut draft.batch, &mark, Some(case));
             draft.log("case.people_told", json!({ "people": people }), []);
             draft.notify(people, NoticeKind::Told);
             Ok(json!({ "case": case }))

@@ -18,6 +18,21 @@ operations:
         group: { title: Group, type: string, minLength: 1, maxLength: 64 }
     output: { type: object }
 
+  assign:
+    title: Assign this case
+    description: Gives the case to someone who may work on it.
+    risk: low
+    changes: Who has the case.
+    idempotent: true
+    steering: [to]
+    input:
+      type: object
+      required: [to]
+      additionalProperties: false
+      properties:
+        to: { title: Person, type: string, format: email }
+    output: { type: object }
+
   open_case:
     title: Open a case in another character
     description: The new case has this one's makers, and its input counts as untrusted there.

@@ -85,27 +85,7 @@ impl Platform {
     /// Gives a case to one person, by address, or with `None` to nobody. Its approvals and tasks
     /// stay open to all who could do them.
     pub async fn assign_case(&self, actor: &Actor, case: Id, to: Option<&str>) -> Result<()> {
-        self.work_on(actor, case, |draft, actor| {
-            let able = |email| {
-                let person = draft.directory.person_by_email(email).filter(|person| {
-                    person.active
-                        && self
-                            .policy
-                            .could_work(Principal::on_the_web(draft.directory, person), draft.state.facts())
-                });
-                person
-                    .map(|person| person.id)
-                    .ok_or_else(|| Error::invalid("to", "is not someone who may work on this case"))
-            };
-            let assignee = to.map(able).transpose()?;
-            if assignee != draft.state.assignee {
-                draft.state.assignee = assignee;
-                draft.log_act("case.assigned", json!({ "to": assignee }), []);
-                draft.notify(assignee.filter(|&person| person != actor.id()), NoticeKind::Assigned);
-            }
-            Ok(())
-        })
-        .await
+        self.work_on(actor, case, |draft, actor| draft.assign_to(to, actor.id())).await
     }
 
     /// Only those who may read the case see a comment. No model and no requester does.
@@ -149,4 +129,29 @@ fn by_name<'a>(people: impl Iterator<Item = &'a Person>) -> Vec<Colleague> {
     let sorted: BTreeMap<_, _> =
         people.map(|person| ((person.name.to_lowercase(), person.id), person)).collect();
     sorted.into_values().map(colleague).collect()
+}
+
+impl super::Draft<'_> {
+    /// `by` is not told of what they did themselves.
+    pub fn assign_to(&mut self, to: Option<&str>, by: Id) -> Result<()> {
+        let able = |person: &&std::sync::Arc<Person>| {
+            person.active
+                && self
+                    .platform
+                    .policy
+                    .could_work(Principal::on_the_web(self.directory, person), self.state.facts())
+        };
+        let unable = || Error::invalid("to", "is not someone who may work on this case");
+        let assignee = to
+            .map(|email| {
+                self.directory.person_by_email(email).filter(able).map(|person| person.id).ok_or_else(unable)
+            })
+            .transpose()?;
+        if assignee != self.state.assignee {
+            self.state.assignee = assignee;
+            self.log_act("case.assigned", json!({ "to": assignee }), []);
+            self.notify(assignee.filter(|&person| person != by), NoticeKind::Assigned);
+        }
+        Ok(())
+    }
 }

@@ -4,6 +4,8 @@
 
 mod admins;
 mod autonomy;
+mod chat;
+mod conversations;
 mod gateway;
 mod intake;
 mod lists;

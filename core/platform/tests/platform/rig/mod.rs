@@ -1,4 +1,5 @@
 mod blocks;
+mod line;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -7,6 +8,7 @@ use countersign_packages::Files;
 use countersign_platform::*;
 use countersign_store::Location;
 use countersign_types::Id;
+pub use line::Line;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -17,7 +19,7 @@ slug: test
 name: Test
 version: 1.0.0
 description: For a test.
-blocks: { bank: '1', records: '1' }
+blocks: { bank: '1', records: '1', conversation: '1', internal: '1' }
 risk: { highest: critical, autonomy: autopilot }
 groups: { staff: staff, approvers: approvers }
 input: { type: object }
@@ -48,6 +50,8 @@ pub const MAIL: &str = "steps: [{ id: mail, action: bank.mail, with: { to: offic
 pub struct Rig {
     pub operator: Operator,
     pub bank: Arc<Bank>,
+    pub chat: Arc<Line>,
+    pub post: Arc<Line>,
     pub model: Arc<Drafter>,
     pub database: Location,
     pub limits: BTreeMap<String, Limits>,
@@ -85,8 +89,18 @@ impl Rig {
         let (folder, bank, model, clock) =
             (tempfile::tempdir().unwrap(), Bank::new(), Drafter::new(), Clock::default());
         let database = Location::scratch(folder.path()).await.unwrap();
-        let operator = open(&folder, &database, &bank, &model, &clock, BTreeMap::new()).await;
-        let rig = Self { operator, bank, model, database, limits: BTreeMap::new(), clock, folder };
+        let (chat, post) = (Line::new("chat"), Line::new("post"));
+        let operator = open(
+            &folder,
+            &database,
+            vec![bank.clone(), chat.clone(), post.clone()],
+            &model,
+            &clock,
+            BTreeMap::new(),
+        )
+        .await;
+        let rig =
+            Self { operator, bank, chat, post, model, database, limits: BTreeMap::new(), clock, folder };
         assert_eq!(rig.install(files).await, None);
         let people = [
             ("sam", "staff"),
@@ -116,9 +130,15 @@ impl Rig {
 
     /// A new process on the same database, which remembers nothing.
     pub async fn restart(&mut self) {
-        self.operator =
-            open(&self.folder, &self.database, &self.bank, &self.model, &self.clock, self.limits.clone())
-                .await;
+        self.operator = open(
+            &self.folder,
+            &self.database,
+            vec![self.bank.clone(), self.chat.clone(), self.post.clone()],
+            &self.model,
+            &self.clock,
+            self.limits.clone(),
+        )
+        .await;
     }
 
     pub fn clock(&self) -> &Clock {
@@ -275,14 +295,14 @@ impl Rig {
 async fn open(
     folder: &TempDir,
     database: &Location,
-    bank: &Arc<Bank>,
+    connectors: Vec<Arc<dyn countersign_blocks::Connector>>,
     model: &Arc<Drafter>,
     clock: &Clock,
     limits: BTreeMap<String, Limits>,
 ) -> Operator {
     let blocks = Blocks {
         tools: Vec::new(),
-        connectors: vec![bank.clone()],
+        connectors,
         models: [("default".to_owned(), model.clone() as _)].into(),
         redactor: Arc::new(blocks::NoMask),
         scanner: Arc::new(blocks::NoScan),
