@@ -6,7 +6,8 @@ title: "${{ input.name }}: ${{ input.text }}"
 
 blocks:
   classify_request: "1"
-  files: "1"
+  conversation: "1"
+  mail: "1"
 
 risk:
   highest: medium
@@ -18,7 +19,7 @@ groups:
 
 input:
   type: object
-  required: [name, email, text]
+  required: [name, text]
   additionalProperties: false
   properties:
     name:
@@ -29,7 +30,7 @@ input:
       maxLength: 100
     email:
       title: E-mail address
-      description: The reply goes here.
+      description: The reply goes here. Without one, someone is asked to pass the reply on.
       type: string
       format: email
       maxLength: 254

@@ -7,19 +7,49 @@ steps:
       categories: ${{ settings.categories }}
 
   # The model chooses a category. Every word of the reply but the name comes from settings.
-  - id: reply
-    title: Reply to the sender
+  - id: draft
+    title: Put the reply together
     depends_on: [classify]
-    action: files.send_mail
-    with:
-      to: ${{ input.email }}
+    set:
       subject: >-
         Your request to ${{ settings.organisation }}:
         ${{ settings.categories.filter(c, c.id == steps.classify.output.category)[0].label }}
-      body: >-
+      text: >-
         ${{ render('reply.txt', {
           'name': input.name,
           'organisation': settings.organisation,
           'category': settings.categories.filter(c, c.id == steps.classify.output.category)[0],
-          'reference': case.id
+          'reference': case.reference,
+          'says_ai_helps': case.channel == ''
         }) }}
+
+  - id: reply
+    title: Reply by mail
+    depends_on: [draft]
+    when: ${{ case.channel == '' && has(input.email) }}
+    action: mail.send
+    with:
+      to: ${{ input.email }}
+      subject: ${{ steps.draft.output.subject }}
+      body: ${{ steps.draft.output.text }}
+
+  - id: answer
+    title: Reply where they wrote
+    depends_on: [draft]
+    when: ${{ case.channel != '' }}
+    action: conversation.reply
+    with:
+      text: ${{ steps.draft.output.text }}
+
+  - id: pass_on
+    title: Pass the reply on
+    depends_on: [draft]
+    when: ${{ case.channel == '' && !has(input.email) }}
+    task:
+      form:
+        type: object
+        required: [how]
+        properties:
+          how: { title: How they were told, type: string, enum: [in_person, by_phone, by_post] }
+    with:
+      reply: ${{ steps.draft.output.text }}

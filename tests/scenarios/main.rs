@@ -4,12 +4,14 @@
 
 mod access;
 mod approvals;
+mod chats;
 mod commands;
 mod crashes;
 mod forgery;
 mod gateway;
 mod harness;
 mod manual;
+mod providers;
 mod requests;
 mod roles;
 mod support;

@@ -73,6 +73,7 @@ impl Fixtures {
                 ("requests", "{id}") => &self.request["id"],
                 ("files", _) => &self.case["files"][0]["file_id"],
                 (_, "{slug}" | "{character}") => return "test",
+                (_, "{provider}") => return "model",
                 (_, "{step}") => return "slow",
                 (_, "{screen}") => return "all",
                 // Nobody's: the platform's tests hold an import to its owner.

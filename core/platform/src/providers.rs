@@ -31,6 +31,8 @@ pub struct Provider {
     pub values: Map<String, Value>,
     /// The names of the secrets that are set.
     pub secrets: Vec<String>,
+    /// Where it sends data. Of an address that is itself secret, only the origin.
+    pub places: Vec<String>,
     /// The nonce, then their values, which decrypt only beside all the fields above.
     encrypted: String,
 }
@@ -65,14 +67,9 @@ impl Provider {
     }
 
     pub(crate) fn loosening(&self) -> String {
-        let mut sentence = format!("Case data may go to the {} `{}`", self.kind, self.name);
-        if let Some(places) =
-            Some(destinations(&self.values).map(|(_, place)| place.to_string()).collect::<Vec<_>>())
-                .filter(|places| !places.is_empty())
-        {
-            sentence += &format!(" at {}", places.join(", "));
-        }
-        sentence + "."
+        let places =
+            if self.places.is_empty() { String::new() } else { format!(" ({})", self.places.join(", ")) };
+        format!("Case data may go to the {} `{}`{places}.", self.kind, self.name)
     }
 
     pub(crate) fn save(&self, amendment: &mut Amendment) {
@@ -86,7 +83,7 @@ impl Provider {
     }
 
     fn context(&self) -> String {
-        json!([self.kind, self.name, self.values, self.secrets]).to_string()
+        json!([self.kind, self.name, self.values, self.secrets, self.places]).to_string()
     }
 }
 
@@ -119,15 +116,14 @@ impl Platform {
         let is_secret = |field: &str| {
             known.form.json().pointer(&format!("/properties/{field}/writeOnly")) == Some(&Value::Bool(true))
         };
-        if let Some(old) = actor.directory().providers.get(&(kind.to_owned(), name.to_owned())) {
-            let moved =
-                !destinations(&old.values).eq(destinations(&form).filter(|(field, _)| !is_secret(field)));
-            for (field, secret) in self.secrets_of(old)? {
-                if moved && !form.contains_key(&field) {
-                    return Err(Error::invalid(&field, "must be typed again, because the address changed"));
-                }
-                form.entry(field).or_insert(secret);
-            }
+        let old = actor.directory().providers.get(&(kind.to_owned(), name.to_owned()));
+        let mut kept = old.map(|old| self.secrets_of(old)).transpose()?.unwrap_or_default();
+        kept.retain(|field, _| !form.contains_key(field));
+        let first_kept = kept.keys().next().cloned();
+        form.extend(kept);
+        let places = places(&form, is_secret);
+        if let Some(field) = first_kept.filter(|_| old.is_some_and(|old| old.places != places)) {
+            return Err(Error::invalid(&field, "must be typed again, because the address changed"));
         }
         let (secrets, values): (Map<_, _>, Map<_, _>) =
             form.into_iter().partition(|(field, _)| is_secret(field));
@@ -136,6 +132,7 @@ impl Platform {
             name: name.to_owned(),
             values,
             secrets: secrets.keys().cloned().collect(),
+            places,
             encrypted: String::new(),
         };
         let (nonce, mut bytes) =
@@ -208,14 +205,8 @@ impl Platform {
         }
         let others = directory.providers.values().filter(|other| other.key() != provider.key());
         let entered = self.entered(others.chain([provider]))?;
-        kind.form
-            .check(
-                entered
-                    .get(&provider.kind)
-                    .and_then(|named| named.get(&provider.name))
-                    .unwrap_or(&Value::Null),
-            )
-            .map_err(Error::Invalid)?;
+        let form = entered.get(&provider.kind).and_then(|named| named.get(&provider.name));
+        kind.form.check(form.unwrap_or(&Value::Null)).map_err(Error::Invalid)?;
         let built = self.providers.supplier.as_ref().map(|supplier| supplier.build(&entered)).transpose();
         built.map(drop).map_err(|why| Error::invalid("", format!("cannot be used: {why}")))
     }
@@ -280,14 +271,22 @@ impl Platform {
     }
 }
 
-/// The fields that say where a provider is.
-fn destinations(values: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
-    let mut places: Vec<_> = values
+/// The fields that say where a provider is, as an admin may see them.
+fn places(form: &Map<String, Value>, is_secret: impl Fn(&str) -> bool) -> Vec<String> {
+    let addresses = form
         .iter()
-        .filter(|(field, _)| ["url", "host", "port", "server"].iter().any(|word| field.contains(word)))
-        .collect();
-    places.sort_by_key(|(field, _)| *field);
-    places.into_iter()
+        .filter(|(field, _)| ["url", "host", "port", "server"].iter().any(|word| field.contains(word)));
+    let origin = |address: &Value| {
+        address.as_str()?.trim().parse().ok().map(|url: url::Url| url.origin().ascii_serialization())
+    };
+    let shown = |field: &str, address: &Value| match is_secret(field) {
+        true => origin(address).unwrap_or_default(),
+        false => address.as_str().map_or_else(|| address.to_string(), str::to_owned),
+    };
+    let mut places: Vec<_> =
+        addresses.map(|(field, address)| format!("{field}: {}", shown(field, address))).collect();
+    places.sort();
+    places
 }
 
 fn cipher_failed(_: ring::error::Unspecified) -> Error {

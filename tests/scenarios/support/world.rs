@@ -28,6 +28,8 @@ pub struct World {
 pub struct Plan {
     /// Top-level keys of the configuration.
     pub config: &'static str,
+    /// More tables of the configuration.
+    pub tables: String,
     /// Files of packages, by their path under the packages' folder.
     pub files: Vec<(String, String)>,
     pub no_model: bool,
@@ -41,7 +43,7 @@ impl Plan {
     /// Adds the character `test`, which has the groups of `bench` and takes any input.
     pub fn workflow(yaml: &str) -> Self {
         let character = "slug: test\nname: Test\nversion: 1.0.0\ndescription: For a test.\n\
-            blocks: { webhook: '1', files: '1', injection_scan: '1', records: '1' }\nrisk: { highest: medium, autonomy: solo }\n\
+            blocks: { webhook: '1', files: '1', injection_scan: '1', records: '1', conversation: '1' }\nrisk: { highest: medium, autonomy: solo }\n\
             groups: { staff: staff, approvers: approvers }\ninput: { type: object }\n";
         Self::default().file("test/character.yaml", character).file("test/workflow.yaml", yaml)
     }
@@ -117,6 +119,7 @@ impl World {
             &format!("[connectors.webhook.endpoints.sink]\nurl = '{url}/sink'\nidempotent = {idempotent}\n");
         config += &format!("[connectors.webhook.endpoints.once]\nurl = '{url}/sink?once'\n");
         config += &format!("[connectors.webhook.endpoints.replies]\nurl = '{url}/sink?replies'\n");
+        config += &plan.tables;
         if !plan.no_model {
             config += &format!("[models.default]\nurl = '{url}/v1'\nmodel = 'scripted'\nlocal = true\n");
         }

@@ -77,6 +77,8 @@ fn mounts() -> Vec<Mount> {
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),
+        ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
+        ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),
         ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),
         ("/ledger", show(ledger::page), None),
     ]

@@ -29,6 +29,7 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
 
         place(platform.is_admin(actor), Section::Admin, "Overview", "/admin"),
+        place(platform.is_admin(actor), Section::Admin, "Models and connectors", "/admin/providers"),
     ]
 }
 

@@ -22,7 +22,19 @@ impl Change {
                 let today = settings::in_force(installed)?;
                 Ok(settings::compare(&installed.package, &today, &today.with(&edit.changes)))
             }
-            Self::Stop { .. } | Self::Resume { .. } => Ok(Vec::new()),
+            Self::SaveProvider(provider) => {
+                let shown = |provider: &crate::Provider| {
+                    provider
+                        .values
+                        .clone()
+                        .into_iter()
+                        .chain(provider.secrets.iter().map(|name| (name.clone(), json!("(a secret)"))))
+                        .collect()
+                };
+                let before = directory.providers.get(&provider.key()).map_or_else(|| json!({}), shown);
+                Ok(vec![Comparison { before, after: shown(provider), schema: None }])
+            }
+            Self::Stop { .. } | Self::Resume { .. } | Self::RemoveProvider { .. } => Ok(Vec::new()),
             about_a_person => {
                 let (before, after) = people::altered(about_a_person, directory, Default::default())?;
                 let before = before.map_or_else(|| json!({}), shown);

@@ -141,9 +141,11 @@ impl FromStr for CaseStatus {
 }
 
 impl ItemId {
-    /// The action behind an idempotency key, to which an edit adds `-r` and its revision.
+    /// The action behind an idempotency key, to which an edit or a connector may have added.
     pub(crate) fn of_key(key: &str) -> Option<Self> {
-        key.split("-r").next()?.parse().ok()
+        let (case, rest) = key.split_at_checked(36)?;
+        let serial = rest.strip_prefix('-')?.split(|character: char| !character.is_ascii_digit()).next()?;
+        Some(Self { case: case.parse().ok()?, serial: serial.parse().ok()? })
     }
 }
 

@@ -256,6 +256,8 @@ impl Draft<'_> {
             .iter()
             .map(|message| self.read::<String>(message.text))
             .collect::<Result<Vec<_>>>()?;
+        let required = self.package.character.input.json().get("required").and_then(Value::as_array);
+        let name = name.or_else(|| required?.contains(&json!("name")).then(|| address.clone()));
         let email = Some(address).filter(|address| email_address::EmailAddress::is_valid(address));
         let known = self.package.character.input.json().get("properties").and_then(Value::as_object);
         let fields =

@@ -6,7 +6,9 @@ use anyhow::{Context, Result, bail};
 use countersign_blocks::{Connector, Entered, Supplied};
 use countersign_files::Files;
 use countersign_office::{Calendar, Mail};
+use countersign_telegram::Telegram;
 use countersign_webhook::Webhook;
+use countersign_whatsapp::WhatsApp;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
@@ -33,6 +35,9 @@ pub fn forms() -> Vec<(&'static str, &'static str, String)> {
     vec![
         ("mail", "Who sends mail", choice(&MAIL_PROVIDERS)),
         ("calendar", "Who books meetings", choice(&CALENDAR_PROVIDERS)),
+        ("telegram", "Telegram", countersign_telegram::FORM.to_owned()),
+        ("whatsapp", "WhatsApp", countersign_whatsapp::FORM.to_owned()),
+        (OUTBOX, "Outbox", countersign_files::FORM.to_owned()),
         (WEBHOOK, "Webhook endpoint", countersign_webhook::FORM.to_owned()),
     ]
 }
@@ -48,6 +53,8 @@ impl Sources {
         }
         let mut connectors = vec![
             Arc::new(Webhook::new(self.webhooks(entered)?, http()).context("in [connectors.webhook]")?),
+            connector!("telegram", |config| Telegram::new(config, http())),
+            connector!("whatsapp", |config| WhatsApp::new(config, http())),
             connector!(OUTBOX, |config| Files::new(config.unwrap_or_default(), &self.data)),
         ];
 

@@ -1,6 +1,7 @@
 //! The admin section: its frame, and what its pages share. Its links are in `navigation.rs`.
 
 pub mod overview;
+pub mod providers;
 pub mod requests;
 
 use actix_web::{HttpResponse, http::StatusCode};

@@ -16,6 +16,8 @@ pub fn title(change: &Change) -> String {
         Change::Suspend { email } => format!("Suspend {email}"),
         Change::Reinstate { email } => format!("Reinstate {email}"),
         Change::ResetCredentials { email } => format!("Reset the password of {email}"),
+        Change::SaveProvider(provider) => format!("Use the {} {}", provider.kind, provider.name),
+        Change::RemoveProvider { kind, name } => format!("Remove the {kind} {name}"),
         Change::Stop { target } => format!("Stop {target}"),
         Change::Resume { target } => format!("Resume {target}"),
     }
