@@ -38,6 +38,7 @@ impl Permit {
             route,
             payload,
             why: Vec::new(),
+            warnings: Vec::new(),
             review: None,
         }))
     }

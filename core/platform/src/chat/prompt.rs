@@ -68,6 +68,7 @@ impl Platform {
         text += &format!("\n{link}");
 
         let needs_the_web = action.risk == Risk::Critical
+            || !action.warnings.is_empty()
             || !FileRef::find_all(&action.payload).is_empty()
             || text.contains(is_deceptive);
         if needs_the_web || text.encode_utf16().count() > limit {

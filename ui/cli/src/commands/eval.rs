@@ -9,11 +9,11 @@ use crate::{
     wiring,
 };
 
-pub async fn run(mut config: Config, options: EvalOptions) -> Result<()> {
+pub async fn run(config: Config, options: EvalOptions) -> Result<()> {
     let examples = options.examples.as_deref().map(read_text).transpose()?;
     // Before the models, so that a typing mistake starts no download.
     let package = package(&config, &options.character, &wiring::bare_blocks(&config.data)?.environment()?)?;
-    let blocks = wiring::serving_blocks(&mut config)?;
+    let blocks = wiring::serving_blocks(&config)?;
     let operator = wiring::open(&config, blocks).await?;
     let request = EvalRequest { skill: options.skill, model: options.model };
     let reports = operator.evaluate(&package, &request, examples.as_deref()).await?;
