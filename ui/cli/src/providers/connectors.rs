@@ -51,7 +51,7 @@ impl Sources {
                 Arc::new($new.with_context(|| format!("in [connectors.{}]", $name))?) as Arc<dyn Connector>
             }};
         }
-        let mut connectors = vec![
+        let mut connectors: Vec<Arc<dyn Connector>> = vec![
             Arc::new(Webhook::new(self.webhooks(entered)?, http()).context("in [connectors.webhook]")?),
             connector!("telegram", |config| Telegram::new(config, http())),
             connector!("whatsapp", |config| WhatsApp::new(config, http())),

@@ -66,11 +66,11 @@ impl Game {
     async fn make_a_move(&mut self) {
         match self.rng.random_range(0..100) {
             roll if roll < 10 || self.cases.is_empty() => self.open().await,
-            ..55 => self.decide().await,
-            ..63 => self.edit().await,
-            ..71 => drop(self.do_a_task().await),
-            ..78 => self.rig.clock().advance(self.rng.random_range(0..4) * HOUR + Duration::from_secs(30)),
-            ..85 => {
+            10..55 => self.decide().await,
+            55..63 => self.edit().await,
+            63..71 => drop(self.do_a_task().await),
+            71..78 => self.rig.clock().advance(self.rng.random_range(0..4) * HOUR + Duration::from_secs(30)),
+            78..85 => {
                 let turn = self.pick(&[
                     Turn::Busy { seconds: 60 },
                     Turn::Refuses,
@@ -79,8 +79,8 @@ impl Game {
                 ]);
                 self.rig.bank.books().script.push_back(turn);
             }
-            ..95 => self.administer().await,
-            ..97 => self.rig.restart().await,
+            85..95 => self.administer().await,
+            95..97 => self.rig.restart().await,
             roll => {
                 let (case, sam) = (self.pick(&self.cases.clone()), self.rig.web("sam").await);
                 let platform = self.rig.platform();
