@@ -24,7 +24,7 @@ pub fn estimate_tokens(messages: &[Message]) -> usize {
 /// Whether the server reports fewer tokens than any tokenizer could make of the prompt.
 pub(crate) fn was_cut(messages: &[Message], reported: u64) -> bool {
     let fewest = || messages.iter().map(|message| fewest(&message.content)).sum::<u64>();
-    reported >= FEWEST_AFTER_A_CUT && reported < fewest() * 9 / 10
+    reported >= FEWEST_AFTER_A_CUT && reported < fewest() * 3 / 4
 }
 
 /// Tokens do not span words, and few are longer than twelve bytes.

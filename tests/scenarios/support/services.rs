@@ -19,6 +19,8 @@ pub struct Services {
 pub struct Script {
     /// The model's next replies. After them it says `billing`, quoting "charged twice".
     pub replies: VecDeque<Result<String, u16>>,
+    /// The prompt tokens that it reports.
+    pub prompt_tokens: Option<u64>,
     pub prompts: Vec<Value>,
     /// What the sink does with its next requests. After them it answers 200.
     pub sink: VecDeque<Sink>,
@@ -66,7 +68,7 @@ async fn complete(services: web::Data<Services>, prompt: web::Json<Value>) -> Ht
     let usual = || Ok(json!({ "category": "billing", "quote": "charged twice" }).to_string());
     match script.replies.pop_front().unwrap_or_else(usual) {
         Ok(content) => HttpResponse::Ok()
-            .json(json!({ "choices": [{ "finish_reason": "stop", "message": { "content": content } }] })),
+            .json(json!({ "choices": [{ "finish_reason": "stop", "message": { "content": content } }], "usage": { "prompt_tokens": script.prompt_tokens } })),
         Err(status) => HttpResponse::new(StatusCode::from_u16(status).unwrap()),
     }
 }

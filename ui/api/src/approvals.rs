@@ -47,6 +47,8 @@ pub struct Action {
     account: String,
     /// The rules that raised its risk.
     why: Vec<String>,
+    /// Broken golden rules. With any, an approval needs a comment.
+    warnings: Vec<String>,
     /// The autonomy mode under which it needed no approval.
     waived_in: Option<&'static str>,
     expires_at: Option<String>,
@@ -239,6 +241,7 @@ impl From<ActionView> for Action {
             note: action.note,
             delivery: action.delivery,
             why: action.why,
+            warnings: action.warnings,
             waived_in: action.waiver.map(|mode| mode.as_str()),
             expires_at: action.expires_at.map(|time| time.to_string()),
         }

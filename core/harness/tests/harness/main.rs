@@ -348,8 +348,8 @@ fn evidence_points_at_the_sources_own_bytes() {
 #[tokio::test]
 async fn an_answer_to_a_prompt_that_the_server_cut_is_not_used() {
     let long = inputs(&format!("{TEXT} {}", "It is still there, and so are we. ".repeat(500)));
-    // The whole prompt has about 4,700 tokens. A server may also report nothing, or a token amount.
-    for (reported, used) in [(2050, false), (4400, true), (0, true), (90, true)] {
+    // The whole prompt has about 5,200 tokens. A server may also report nothing, or a token amount.
+    for (reported, used) in [(2050, false), (5000, true), (0, true), (90, true)] {
         let mut model = saying(&[GOOD]);
         model.info.context_tokens = 32_000;
         model.replies[0].as_mut().unwrap().input_tokens = reported;

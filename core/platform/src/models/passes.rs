@@ -67,6 +67,7 @@ pub(super) fn unfit(
     let mark = skill.pass_mark?;
     let result = match directory.exams.get(&terms(slug, step, skill, inputs, model)) {
         Some(exam) if exam.reaches(mark) => return None,
+        Some(exam) if exam.total() < FEWEST_EXAMPLES => "was tested on too few".to_owned(),
         Some(exam) => format!("got {} of {} right", exam.right, exam.total()),
         None => "has not been tested with the present skill, guides and settings".to_owned(),
     };

@@ -55,6 +55,8 @@ fn what(entry: &EntryView) -> String {
         ("step.postponed", _) => "Step to be tried again later",
         ("step.reset", _) => "Step to run again",
         ("step.taken_by_hand", _) => "Step taken from the model",
+        ("step.fell_back", _) => "Passed to the fallback model",
+        ("skill.evaluated", _) => "Model tested on a skill",
         ("step.traced", _) => "Model's work recorded",
         ("action.decided", "approve") => match fact(entry, "manner") {
             Some("batch") => "Action approved in a batch",
