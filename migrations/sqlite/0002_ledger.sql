@@ -23,9 +23,12 @@ CREATE TABLE ledger_entries (
     id BLOB NOT NULL,
     subject TEXT NOT NULL,
     lines TEXT NOT NULL,
-    seals BLOB NOT NULL
+    seals BLOB NOT NULL,
+    person TEXT NOT NULL -- Who acted in these lines, or ''.
 ) STRICT;
 CREATE UNIQUE INDEX ledger_entries_by_subject ON ledger_entries (subject, id);
+CREATE INDEX ledger_entries_by_time ON ledger_entries (id);
+CREATE INDEX ledger_entries_by_person ON ledger_entries (person, id) WHERE person <> '';
 
 -- `seal` ties a checkpoint to the one that it extends.
 CREATE TABLE ledger_checkpoints (

@@ -65,6 +65,8 @@ export async function startSite(packages = "characters") {
   const server = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0"]);
   const ended = once(server, "close");
   let log = "";
+  /** What the server prints for whoever started it. */
+  const printed = once(server.stdout, "data").then(String);
   const stop = async () => {
     peers.closeAllConnections();
     peers.close();
@@ -88,6 +90,8 @@ export async function startSite(packages = "characters") {
     origin,
     data,
     books,
+    printed,
+    log: () => log,
     stop,
     /** @param {string} email */
     token: (email) => execFileSync(binary, ["token", "create", email, "--data", data]).toString().trim(),

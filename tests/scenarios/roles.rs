@@ -28,6 +28,7 @@ struct Fixtures {
     case: Value,
     delegation: Value,
     request: Value,
+    person: Value,
 }
 
 struct Role {
@@ -58,6 +59,12 @@ impl Fixtures {
         Self {
             case: world.staff.case(opened["id"].as_str().unwrap()).await,
             delegation: world.approver.post("/delegations", delegation).await.expect(201),
+            person: other_admin
+                .list("/admin/people")
+                .await
+                .into_iter()
+                .find(|person| person["email"] == "idle@example.org")
+                .unwrap(),
             request: other_admin.post("/admin/changes", request).await.expect(202)["request"].take(),
         }
     }
@@ -71,6 +78,7 @@ impl Fixtures {
                 ("tasks" | "inbox", "{id}") => &self.case["tasks"][0]["id"],
                 ("delegations", "{id}") => &self.delegation["id"],
                 ("requests", "{id}") => &self.request["id"],
+                ("people", "{id}") => &self.person["id"],
                 ("files", _) => &self.case["files"][0]["file_id"],
                 (_, "{slug}" | "{character}") => return "test",
                 (_, "{provider}") => return "model",
@@ -112,7 +120,8 @@ impl Role {
                 .as_str()
                 .to_owned();
         }
-        if path.starts_with("/sign-in") {
+        let for_anyone = path.starts_with("/sign-in") || path.starts_with("/set-up");
+        if for_anyone {
             self.visitor.page("/sign-in").await;
         }
         let response = self.visitor.send(method.clone(), path, &body).await;
@@ -120,7 +129,7 @@ impl Role {
             response.headers().get("location").is_some_and(|to| to.as_bytes().starts_with(b"/sign-in"));
         match &self.email {
             Some(email) if sent_to_sign_in => self.visitor = world.signed_in(email).await,
-            Some(_) if path.starts_with("/sign-in") => drop(self.visitor.page("/password").await),
+            Some(_) if for_anyone => drop(self.visitor.page("/password").await),
             _ => {}
         }
         if sent_to_sign_in { "in".to_owned() } else { response.status().as_str().to_owned() }

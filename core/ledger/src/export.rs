@@ -1,6 +1,6 @@
 //! The export, and its verification without a database.
 
-use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use countersign_types::Digest;
 use serde::Deserialize;
@@ -9,12 +9,14 @@ use sha2::{Digest as _, Sha256};
 
 use crate::{
     Fault, Ledger, LedgerError, PublicKey, Verified,
+    keys::Keys,
     rows::Numbered,
     tree::{Tree, leaf_hash},
     walk::{Step, Walk},
 };
 
 const FORMAT: &str = "countersign-ledger/1";
+const PIECE_BYTES: usize = 64 << 10;
 const LINE_BYTES: u64 = 16 << 20;
 
 #[derive(Deserialize)]
@@ -55,29 +57,60 @@ impl Ledger {
     ///
     /// The last line vouches that nothing is missing, so a ledger that was altered, or that
     /// contradicts the witness file, gives an error and no last line.
-    pub async fn export(&self, out: impl Write) -> Result<u64, LedgerError> {
+    pub async fn export(&self, mut out: impl Write) -> Result<u64, LedgerError> {
+        let mut export = self.start_export().await?;
+        while let Some(piece) = export.next().await? {
+            out.write_all(&piece)?;
+        }
+        out.flush()?;
+        Ok(export.walk.tree().size())
+    }
+
+    /// As [`Ledger::export`], for a reader who takes it piece by piece.
+    pub async fn start_export(&self) -> Result<Export<'_>, LedgerError> {
         self.seal().await?;
-        let (keys, mut out, mut transcript) = (&self.0.keys, BufWriter::new(out), Transcript::default());
-        let mut write = |line: String| {
-            transcript.add(line.as_bytes());
-            writeln!(out, "{line}")
-        };
-        let mut walk = Walk::start(self).await?;
-        write(json!({"format": FORMAT, "key": keys.public().to_string()}).to_string())?;
-        while let Some(step) = walk.next().await? {
-            match step {
-                Step::Entries(entries) => {
-                    entries.iter().try_for_each(|Numbered { number, line, leaf }| {
-                        write(format!(r#"{{"number":{number},"leaf":"{leaf}","entry":{line}}}"#))
-                    })?
+        let (keys, walk) = (&self.0.keys, Walk::start(self).await?);
+        let mut export = Export { keys, walk, transcript: Some(Transcript::default()), piece: Vec::new() };
+        export.write(&json!({"format": FORMAT, "key": keys.public().to_string()}).to_string());
+        Ok(export)
+    }
+}
+
+pub struct Export<'a> {
+    keys: &'a Keys,
+    walk: Walk<'a>,
+    /// `None` once the last line is written.
+    transcript: Option<Transcript>,
+    piece: Vec<u8>,
+}
+
+impl Export<'_> {
+    /// Some whole lines, or `None` after the last.
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, LedgerError> {
+        while self.transcript.is_some() && self.piece.len() < PIECE_BYTES {
+            match self.walk.next().await? {
+                Some(Step::Entries(entries)) => {
+                    for Numbered { number, line, leaf } in entries {
+                        self.write(&format!(r#"{{"number":{number},"leaf":"{leaf}","entry":{line}}}"#));
+                    }
                 }
-                Step::Checkpoint(checkpoint) => write(json!({"checkpoint": checkpoint.note}).to_string())?,
+                Some(Step::Checkpoint(checkpoint)) => {
+                    self.write(&json!({"checkpoint": checkpoint.note}).to_string())
+                }
+                None => {
+                    let written = self.transcript.take().unwrap_or_default().digest();
+                    let end = self.keys.sign(&self.keys.public().export_text(self.walk.tree(), written));
+                    self.write(&json!({"end": end}).to_string());
+                }
             }
         }
-        let end = keys.sign(&keys.public().export_text(walk.tree(), transcript.digest()));
-        writeln!(out, "{}", json!({"end": end}))?;
-        out.flush()?;
-        Ok(walk.tree().size())
+        Ok(Some(std::mem::take(&mut self.piece)).filter(|piece| !piece.is_empty()))
+    }
+
+    fn write(&mut self, line: &str) {
+        self.transcript.iter_mut().for_each(|transcript| transcript.add(line.as_bytes()));
+        self.piece.extend_from_slice(line.as_bytes());
+        self.piece.push(b'\n');
     }
 }
 

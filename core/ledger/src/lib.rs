@@ -14,6 +14,7 @@ mod note;
 mod read;
 mod rows;
 mod sealer;
+mod search;
 mod tables;
 mod tree;
 mod verify;
@@ -25,11 +26,12 @@ use std::{path::PathBuf, sync::Arc};
 use countersign_store::{Batch, Store};
 pub use entry::{ERASED, Entry, Recorded};
 pub use error::{Fault, LedgerError};
-pub use export::verify_export;
+pub use export::{Export, verify_export};
 use keys::Keys;
 pub use note::{Checkpoint, InvalidKey, PublicKey};
 use rows::RowIds;
 pub use sealer::Sealed;
+pub use search::Filter;
 pub use tables::PENDING;
 use tokio::sync::{Mutex, Notify};
 pub use verify::Verified;
@@ -65,7 +67,12 @@ impl Ledger {
     /// Makes the entries part of the batch. Entries about one subject share a row.
     pub fn record(&self, batch: &mut Batch, entries: &[Entry]) {
         for run in entries.chunk_by(|a, b| a.subject == b.subject) {
-            rows::put_pending(batch, &self.0.keys, &self.0.row_ids, run);
+            let mut people =
+                run.iter().map(|entry| &entry.actor).filter(|actor| actor.starts_with(rows::PERSON));
+            let first = people.next();
+            // A row is indexed under one person.
+            let per_row = if people.all(|person| Some(person) == first) { run.len() } else { 1 };
+            run.chunks(per_row).for_each(|row| rows::put_pending(batch, &self.0.keys, &self.0.row_ids, row));
         }
         // Only the first call after a pause finds the sealer waiting; the others set a flag.
         self.0.recorded.notify_one();

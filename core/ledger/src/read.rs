@@ -20,6 +20,7 @@ impl Ledger {
         let pending = Query::select()
             .expr(Expr::val(UNNUMBERED))
             .columns(PENDING.columns.iter().map(|column| column.name()))
+            .expr(Expr::val(""))
             .from(PENDING.name)
             .and_where(about())
             .take();

@@ -12,6 +12,8 @@ use crate::{
     tree::{Tree, leaf_hash},
 };
 
+pub(crate) const PERSON: &str = "person:";
+
 /// Ids sort by time, and within one process and microsecond by the order of the calls.
 pub(crate) struct RowIds {
     process: [u8; 8],
@@ -29,7 +31,20 @@ impl RowIds {
     }
 }
 
-/// All of `entries` have one subject.
+/// Sorts before every id of this time or a later one, and after all others.
+pub(crate) fn first_id_at(at: Timestamp) -> Vec<u8> {
+    at.micros().max(0).to_be_bytes().into()
+}
+
+/// The id of the person who acted in a row, if one did. The lines vouch for it, so it needs no seal.
+fn person_in(lines: &str) -> &str {
+    // The time and the kind come first, and a quote within them would be escaped.
+    let actors = lines.split('\n').filter_map(|line| line.split_once(r#","actor":""#));
+    let mut people = actors.filter_map(|(_, actor)| actor.strip_prefix(PERSON)?.split_once('"'));
+    people.next().map_or("", |(person, _)| person)
+}
+
+/// All of `entries` have one subject, and at most one person acts in them.
 pub(crate) fn put_pending(batch: &mut Batch, keys: &Keys, ids: &RowIds, entries: &[Entry]) {
     let Some(first) = entries.first() else { return };
     let id = ids.next(first.at);
@@ -71,7 +86,17 @@ impl<'a> Pending<'a> {
             seals.extend(keys.seal(Claim::Numbered { id, subject, number: tree.next_number(), leaf }));
             tree.push(leaf);
         }
-        batch.put(&ENTRIES, [first.into(), id.into(), subject.into(), lines.into(), Cell::Bytes(seals)]);
+        batch.put(
+            &ENTRIES,
+            [
+                first.into(),
+                id.into(),
+                subject.into(),
+                lines.into(),
+                Cell::Bytes(seals),
+                person_in(lines).into(),
+            ],
+        );
     }
 }
 
@@ -108,6 +133,8 @@ impl Numbered {
         let entries = entries.collect::<Result<Vec<_>, _>>()?;
         match seals.next() {
             Some(_) => Err(Fault::Missing.at(first + entries.len() as u64)),
+            // Otherwise an entry could be hidden from a search.
+            None if row.text(5).ok() != Some(person_in(lines)) => Err(Fault::Changed.at(first)),
             None => Ok(entries),
         }
     }

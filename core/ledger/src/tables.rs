@@ -23,7 +23,7 @@ pub(crate) static FORGED: Table = Table {
 
 pub(crate) static ENTRIES: Table = Table {
     name: "ledger_entries",
-    columns: &[Int("number"), Bytes("id"), Text("subject"), Text("lines"), Bytes("seals")],
+    columns: &[Int("number"), Bytes("id"), Text("subject"), Text("lines"), Bytes("seals"), Text("person")],
     key_columns: 1,
     on_conflict: OnConflict::Fail,
 };

@@ -100,6 +100,17 @@ fn load(path: &Path) -> io::Result<Option<Saved>> {
 }
 
 impl Ledger {
+    /// How many entries the witness file vouches for. Fails if the database does not continue from them.
+    pub async fn witnessed(&self) -> Result<Option<u64>, LedgerError> {
+        let Some(seen) = self.0.witness.read(self.0.keys.public()).await? else { return Ok(None) };
+        match self.checkpoint().await? {
+            Some(head) if !seen.forked() && self.continues(&seen.checkpoint, &head).await? => {
+                Ok(Some(seen.checkpoint.size))
+            }
+            _ => Err(seen.diverged()),
+        }
+    }
+
     /// Moves the witness file to the database's latest checkpoint, if that continues from it.
     pub(crate) async fn bear_witness(&self, just_signed: bool) -> Result<(), LedgerError> {
         let witness = &self.0.witness;

@@ -1,10 +1,10 @@
 //! The ledger as people read it.
 
-use countersign_ledger::Recorded;
+use countersign_ledger::{Filter, LedgerError, Recorded};
 use countersign_types::{Id, Timestamp};
 use serde_json::Value;
 
-use crate::{Actor, Page, PageRequest, Platform, Result, authority::Directory};
+use crate::{Actor, Error, Page, PageRequest, PersonView, Platform, Result, authority::Directory};
 
 #[derive(Debug, Clone)]
 pub struct EntryView {
@@ -19,14 +19,6 @@ pub struct EntryView {
     pub facts: Value,
 }
 
-#[derive(Debug, Clone)]
-pub struct LedgerView {
-    pub entries: Page<EntryView>,
-    /// The latest signed checkpoint.
-    pub checkpoint: Option<String>,
-    pub public_key: String,
-}
-
 impl Platform {
     /// A case's entries, oldest first.
     pub async fn case_history(&self, actor: &Actor, case: Id) -> Result<Vec<EntryView>> {
@@ -37,17 +29,28 @@ impl Platform {
         Ok(history.into_iter().map(|recorded| view(actor.directory(), recorded)).collect())
     }
 
-    /// All entries, newest first, for auditors.
-    pub async fn ledger_entries(&self, actor: &Actor, page: &PageRequest) -> Result<LedgerView> {
+    /// Sealed entries, newest first, for auditors.
+    pub async fn ledger_entries(
+        &self,
+        actor: &Actor,
+        filter: Filter,
+        page: &PageRequest,
+    ) -> Result<Page<EntryView>> {
         self.policy.may_audit(actor)?;
         let rows = page.rows()?;
-        let recent = self.ledger.recent(page.after(|cursor| cursor.parse().ok())?, rows as u64 + 1).await?;
-        let entries = recent.into_iter().map(|recorded| view(actor.directory(), recorded)).collect();
-        Ok(LedgerView {
-            entries: Page::cut(entries, rows, |entry| entry.number.unwrap_or_default().to_string()),
-            checkpoint: self.ledger.checkpoint().await?.map(|checkpoint| checkpoint.note),
-            public_key: self.ledger.public_key().to_string(),
-        })
+        let found =
+            self.ledger.search(filter, page.after(|cursor| cursor.parse().ok())?, rows as u64 + 1).await;
+        let found = found.map_err(|error| match error {
+            LedgerError::Broken { .. } => Error::Tampered(error.to_string()),
+            other => other.into(),
+        })?;
+        let entries = found.into_iter().map(|recorded| view(actor.directory(), recorded)).collect();
+        Ok(Page::cut(entries, rows, |entry| entry.number.unwrap_or_default().to_string()))
+    }
+
+    /// Everyone whom an entry can name.
+    pub fn people_in_ledger(&self, actor: &Actor) -> Result<Vec<PersonView>> {
+        self.policy.may_audit(actor).map(|_| actor.directory().view_people())
     }
 }
 

@@ -35,15 +35,17 @@ mod settings;
 mod steps;
 mod tables;
 mod tasks;
+mod verification;
 mod waiting;
 
 pub use admin::{Change, Comparison, Outcome, RequestView, StopView, Target};
+pub use admin::{HandedOver, MOST_COUNTED, Obstacle, PersonDetails, Recruit, Staffing, Stuck};
 pub use alarms::Alarm;
 pub use approvals::{
     ActionState, ActionView, ApprovalRow, ApprovalView, Decision, DelegationView, Manner, NewDelegation,
     Verdict, VoteView,
 };
-pub use audit::{EntryView, LedgerView};
+pub use audit::EntryView;
 pub use cases::MOST_CASES_PER_UPLOAD;
 pub use cases::{Assignee, CaseOrder, Colleague, CommentView, Teamwork};
 pub use cases::{
@@ -58,10 +60,13 @@ pub use countersign_blocks::{Attachment, FileRef, Operation, Risk, Route};
 pub use countersign_blocks::{Hook, ProviderKind};
 pub use countersign_engine::{Review, StepKey, StepStatus};
 pub use countersign_harness::{Evidence, Trace};
+pub use countersign_ledger::Filter as LedgerFilter;
 pub use countersign_packages::{Autonomy, Difference, Origin};
+pub use countersign_packages::{Control, StepKind};
 pub use countersign_tables as spreadsheet;
 pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
+pub use identity::{GroupView, TokenView};
 pub use imports::{
     Forecast, ImportOptions, ImportState, ImportTarget, ImportView, NewImport, Preview, Progress, Why,
 };
@@ -76,4 +81,6 @@ pub use queue::Limits;
 pub use records::{Record, RecordFilter, RecordWrite, Written};
 pub use screens::{MOST_SCANNED, RecordKind, ScreenView, Workplace};
 pub use settings::{Chosen, Oversight, SettingsEdit, SettingsVersion, SettingsView};
+pub use settings::{Merged, PreviewedAction};
 pub use tasks::{MOST_RETRIED_AT_ONCE, Resolution, TaskKind, TaskRow, TaskView};
+pub use verification::{Finding, LedgerState, Verification};

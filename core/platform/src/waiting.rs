@@ -142,6 +142,17 @@ impl Draft<'_> {
         }
     }
 
+    /// Assigns an item that nobody holds, if the person could take it.
+    pub fn pass_on(&mut self, serial: Serial, to: Id) -> bool {
+        let could_take = self.could_take(to, serial);
+        let free = self.state.waiting_mut(serial).filter(|waiting| could_take && waiting.assignee.is_none());
+        let Some(waiting) = free else { return false };
+        waiting.assignee = Some(to);
+        self.log_act("item.assigned", json!({ "item": serial, "to": to }), []);
+        self.notify([to], NoticeKind::Assigned);
+        true
+    }
+
     /// Runs before every change, so that none acts on what time or today's grants have overtaken.
     pub fn catch_up(&mut self) -> Result<()> {
         let now = self.now;

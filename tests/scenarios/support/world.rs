@@ -192,6 +192,7 @@ impl World {
         let mut server = self
             .command(&["serve"])
             .envs(crash_at.map(|point| ("COUNTERSIGN_CRASH_AT", point.to_string())))
+            .stdout(std::process::Stdio::null())
             .stderr(log)
             .spawn()
             .unwrap();

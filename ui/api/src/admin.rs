@@ -199,7 +199,7 @@ pub async fn list_characters(caller: Caller) -> Result<Json<Packages>, Problem> 
 #[utoipa::path(tag = "admin", responses((status = 200, body = Settings), Problem))]
 #[get("/api/v1/admin/characters/{slug}/settings")]
 pub async fn get_settings(caller: Caller, slug: Path<String>) -> Result<Json<Settings>, Problem> {
-    let countersign_platform::SettingsView { version, values, schema, oversight, oversight_schema } =
+    let countersign_platform::SettingsView { version, values, schema, oversight, oversight_schema, .. } =
         caller.platform.settings(&caller.actor, &slug).await?;
     Ok(Json(Settings { version, values, schema, oversight, oversight_schema }))
 }

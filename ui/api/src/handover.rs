@@ -88,7 +88,7 @@ pub async fn delegate(caller: Caller, body: Payload) -> Result<HttpResponse, Pro
 pub async fn list_delegations(caller: Caller) -> Json<Items<Delegation>> {
     Items::all(
         caller.platform.delegations(&caller.actor),
-        |DelegationView { id, from, to, character, starts_at, ends_at }| Delegation {
+        |DelegationView { id, from, to, character, starts_at, ends_at, .. }| Delegation {
             id: id.to_string(),
             from,
             to,

@@ -80,7 +80,32 @@ fn mounts() -> Vec<Mount> {
         ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
         ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),
         ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),
-        ("/ledger", show(ledger::page), None),
+        ("/admin/people", show(admin::people::list), None),
+        ("/admin/people/new", show(admin::people::invitation), Some(submit(admin::people::invite))),
+        ("/admin/people/{id}", show(admin::person::page), Some(submit(admin::person::change))),
+        ("/admin/people/{id}/suspend", show(admin::person::suspension), Some(submit(admin::person::suspend))),
+        ("/admin/groups", show(admin::people::groups), None),
+        ("/admin/packages", show(admin::packages::list), None),
+        ("/admin/packages/{slug}", show(admin::packages::page), Some(submit(admin::packages::switch))),
+        ("/admin/packages/{slug}/settings", show(admin::settings::page), Some(submit(admin::settings::save))),
+        (
+            "/admin/packages/{slug}/oversight",
+            show(admin::settings::page),
+            Some(submit(admin::settings::save)),
+        ),
+        (
+            "/admin/packages/{slug}/history",
+            show(admin::settings::history),
+            Some(submit(admin::settings::roll_back)),
+        ),
+        ("/admin/welcome", show(admin::first_run::welcome), Some(submit(admin::first_run::staff))),
+        (
+            "/set-up/{secret}",
+            show_to_anyone(admin::first_run::link_page),
+            Some(submit_by_anyone(admin::first_run::make_admin)),
+        ),
+        ("/account", show(pages::own_account::page), Some(submit(pages::own_account::change))),
+        ("/ledger", show(ledger::page), Some(submit(ledger::verify_or_export))),
     ]
 }
 

@@ -29,6 +29,9 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
 
         place(platform.is_admin(actor), Section::Admin, "Overview", "/admin"),
+        place(platform.is_admin(actor), Section::Admin, "People", "/admin/people"),
+        place(platform.is_admin(actor), Section::Admin, "Groups", "/admin/groups"),
+        place(platform.is_admin(actor), Section::Admin, "Packages and settings", "/admin/packages"),
         place(platform.is_admin(actor), Section::Admin, "Models and connectors", "/admin/providers"),
     ]
 }

@@ -76,6 +76,17 @@ pub fn spreadsheet(
         .streaming(body)
 }
 
+/// A download of unknown length. An error breaks the connection, so a part cannot pass for the whole.
+pub fn streamed(
+    name: &str,
+    pieces: impl futures_util::Stream<Item = Result<Vec<u8>, Error>> + 'static,
+) -> HttpResponse {
+    start(StatusCode::OK)
+        .content_type("application/octet-stream")
+        .insert_header(header::ContentDisposition::attachment(name))
+        .streaming(futures_util::TryStreamExt::map_ok(pieces, actix_web::web::Bytes::from))
+}
+
 pub fn status_of(error: &Error) -> StatusCode {
     StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }

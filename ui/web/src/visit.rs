@@ -231,7 +231,7 @@ impl User {
     /// Puts `content` in the shell.
     pub fn frame<'a>(&'a self, title: &'a str, content: Markup) -> Page<'a> {
         let actions = html! {
-            a href="/password" { "Password" }
+            a href="/account" { "My account" }
             (self.form_to("/sign-out", kit::button(Weight::Quiet, "Sign out")))
         };
         let account = Account { name: self.actor.name(), navigation: navigation::items(self), actions };

@@ -31,11 +31,11 @@ async fn write(site: &Site, subject: Id, step: u64) -> Digest {
 async fn verification_names_the_first_bad_entry() {
     let swap = "UPDATE ledger_entries SET number = 0 WHERE number = 3;
         UPDATE ledger_entries SET number = 3 WHERE number = 6; UPDATE ledger_entries SET number = 6 WHERE number = 0";
-    let add =
-        "INSERT INTO ledger_entries SELECT 10, id, '', lines, seals FROM ledger_entries WHERE number = 9";
+    let add = "INSERT INTO ledger_entries SELECT 10, id, '', lines, seals, person FROM ledger_entries WHERE number = 9";
     let cut = "DELETE FROM ledger_entries WHERE number > 6; DELETE FROM ledger_checkpoints WHERE size > 6";
     for (sql, expected) in [
         (r#"UPDATE ledger_entries SET lines = replace(lines, '"step":5', '"step":0')"#, (5, Fault::Changed)),
+        ("UPDATE ledger_entries SET person = 'someone' WHERE number = 4", (4, Fault::Changed)),
         ("UPDATE ledger_entries SET subject = '' WHERE number > 3", (4, Fault::Changed)),
         (
             "UPDATE ledger_entries SET lines = substr(lines, 1, length(lines) / 2) WHERE number = 4",

@@ -3,6 +3,7 @@
 mod database;
 mod export;
 mod sealing;
+mod search;
 mod witness;
 
 use std::{fmt::Debug, path::PathBuf};

@@ -1,17 +1,23 @@
 //! What admins change, and when a second admin has to agree.
 
 mod comparison;
+mod first_run;
+mod leaving;
 mod people;
 mod requests;
 mod stops;
+mod stuck;
 
 use std::collections::BTreeSet;
 
 pub use comparison::Comparison;
 use countersign_types::Id;
+pub use first_run::{Recruit, Staffing};
+pub use leaving::{HandedOver, PersonDetails};
 pub use requests::{Request, RequestView};
 use serde::{Deserialize, Serialize};
 pub use stops::{Stop, StopView, Target};
+pub use stuck::{MOST_COUNTED, Obstacle, Stuck};
 
 use crate::{
     Actor, Operator, Platform, Result, Secret, SettingsEdit,
@@ -87,6 +93,7 @@ pub enum Way {
     SecondAdmin,
     SignedInAgain,
     CommandLine,
+    SetUpLink,
 }
 
 impl Change {

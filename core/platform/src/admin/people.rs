@@ -79,7 +79,7 @@ impl Platform {
 }
 
 impl Directory {
-    fn grants_authority(&self, group: &str) -> bool {
+    pub(crate) fn grants_authority(&self, group: &str) -> bool {
         let mut approvers = self.characters.values().flat_map(|installed| {
             [&installed.oversight.approvers, &installed.package.character.groups.approvers]
         });

@@ -33,6 +33,8 @@ pub struct NewDelegation {
 #[derive(Debug, Clone)]
 pub struct DelegationView {
     pub id: Id,
+    /// The ids of `from` and `to`.
+    pub parties: [Id; 2],
     pub from: String,
     pub to: String,
     pub character: String,
@@ -122,6 +124,7 @@ impl Platform {
             .filter(|lent| lent.ends_at > self.now() && self.concerns(actor, lent));
         let view = |Delegation { id, from, to, slug, starts_at, ends_at }| DelegationView {
             id,
+            parties: [from, to],
             from: directory.name_of(from),
             to: directory.name_of(to),
             character: slug,
@@ -129,6 +132,19 @@ impl Platform {
             ends_at,
         };
         current.cloned().map(view).collect()
+    }
+
+    /// Whom the actor could delegate to, by the slug of each character that they approve for.
+    pub fn stand_ins(&self, actor: &Actor) -> Vec<(String, Vec<crate::PersonView>)> {
+        let directory = actor.directory();
+        let own =
+            directory.characters.iter().filter(|(slug, _)| self.policy.may_delegate(actor, slug).is_ok());
+        own.map(|(slug, installed)| {
+            let staff = directory.members(&installed.oversight.staff);
+            let staff = staff.filter(|person| !person.groups.contains(&installed.oversight.approvers));
+            (slug.clone(), staff.map(|person| person.view()).collect())
+        })
+        .collect()
     }
 
     fn concerns(&self, actor: &Actor, delegation: &Delegation) -> bool {

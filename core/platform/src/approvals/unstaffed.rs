@@ -2,7 +2,7 @@
 
 use countersign_blocks::Risk;
 use countersign_packages::OperationRef;
-use countersign_types::Id;
+use countersign_types::{Id, Timestamp};
 use sea_query::{Expr, ExprTrait, Query};
 
 use super::panel::{Panel, approvals_needed};
@@ -14,6 +14,16 @@ use crate::{
     policy::CaseFacts,
     tables::INBOX,
 };
+
+/// Like approvals that nobody can give.
+pub struct Unstaffed {
+    pub slug: String,
+    pub risk: Risk,
+    pub count: u64,
+    /// The oldest of their cases, and when the first of them began to wait.
+    pub oldest: (Id, Timestamp),
+    alarm: String,
+}
 
 impl Panel<'_> {
     pub(super) fn is_short_of(&self, needed: usize) -> bool {
@@ -59,16 +69,16 @@ impl Draft<'_> {
 }
 
 impl Platform {
-    /// After the grants change: looks for approvals that nobody can give, and for items that are
-    /// held by a claim or a first vote from someone who may no longer have it.
-    pub(crate) async fn review_inbox(&self, directory: &Directory) -> Result<()> {
+    pub(crate) async fn unstaffed_approvals(&self, directory: &Directory) -> Result<Vec<Unstaffed>> {
         let kinds = ["slug", "opened_by", "operation", "grade", "barred", "needed"];
         let mut query = Query::select();
         query
-            .distinct()
             .columns(kinds)
+            .exprs([Expr::col("id").count(), Expr::col("case_id").min(), Expr::col("created_at").min()])
             .from(INBOX.name)
-            .and_where(Expr::col("kind").eq(Kind::Approval.as_str()));
+            .and_where(Expr::col("kind").eq(Kind::Approval.as_str()))
+            .group_by_columns(kinds);
+        let mut unstaffed = Vec::new();
         for row in self.store.fetch(&query).await? {
             let (block, operation) = row.text(2)?.split_once('.').unwrap_or_default();
             let panel = Panel {
@@ -81,8 +91,19 @@ impl Platform {
                 now: self.now(),
             };
             if let Some(alarm) = panel.alarm(row.int(5)?.try_into().unwrap_or(1)) {
-                self.raise_alarm(&alarm).await;
+                let (slug, count) = (panel.case.slug.to_owned(), row.int(6)?.unsigned_abs());
+                let oldest = (row.parse(7)?, Timestamp::from_micros(row.int(8)?));
+                unstaffed.push(Unstaffed { slug, risk: panel.risk, count, oldest, alarm });
             }
+        }
+        Ok(unstaffed)
+    }
+
+    /// After the grants change: looks for approvals that nobody can give, and for items that are
+    /// held by a claim or a first vote from someone who may no longer have it.
+    pub(crate) async fn review_inbox(&self, directory: &Directory) -> Result<()> {
+        for unstaffed in self.unstaffed_approvals(directory).await? {
+            self.raise_alarm(&unstaffed.alarm).await;
         }
 
         let mut held = Query::select();

@@ -1,5 +1,6 @@
 //! Who is asking: people, their passwords, sign-in sessions and tokens.
 
+mod own_tokens;
 mod passwords;
 mod people;
 mod sessions;
@@ -14,8 +15,9 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use countersign_types::{Digest, Id, Timestamp};
+pub use own_tokens::TokenView;
 pub use passwords::Passwords;
-pub use people::{Person, PersonView};
+pub use people::{GroupView, Person, PersonView};
 use serde::{Deserialize, Serialize};
 pub use tokens::{Scope, Token};
 

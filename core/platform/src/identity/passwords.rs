@@ -33,6 +33,17 @@ impl Default for Passwords {
 }
 
 impl Passwords {
+    /// Checks a password that someone has just chosen.
+    pub async fn hash_new(&self, password: &str) -> Result<String> {
+        if !LENGTHS.contains(&password.chars().count()) {
+            return Err(Error::invalid(
+                "password",
+                format!("must be {} to {} characters", LENGTHS.start(), LENGTHS.end()),
+            ));
+        }
+        self.hash(password).await
+    }
+
     async fn hash(&self, password: &str) -> Result<String> {
         let (_turn, password) = (self.hashing.acquire().await, password.to_owned());
         let hash =
@@ -90,26 +101,25 @@ impl Platform {
         actor.person.password.is_some() && !just_followed_a_link
     }
 
+    /// Blames `field` if it is wrong.
+    pub(crate) async fn confirm_password(&self, actor: &Actor, field: &str, password: &str) -> Result<()> {
+        let right = matches!(actor.via, Via::Web { .. })
+            && self
+                .passwords
+                .matches(actor.email(), password, actor.person.password.as_deref(), self.now())
+                .await?;
+        if right { Ok(()) } else { Err(Error::invalid(field, "is not your present password")) }
+    }
+
     /// Ends all of the person's sessions, and returns the secret of a new one.
     pub async fn set_password(&self, actor: &Actor, current: &str, new: &str) -> Result<Secret> {
         if !matches!(actor.via, Via::Web { .. }) {
             return Err(Error::Forbidden("A token cannot change a password.".to_owned()));
         }
-        if !LENGTHS.contains(&new.chars().count()) {
-            return Err(Error::invalid(
-                "password",
-                format!("must be {} to {} characters", LENGTHS.start(), LENGTHS.end()),
-            ));
+        let password = Some(self.passwords.hash_new(new).await?);
+        if self.needs_current_password(actor) {
+            self.confirm_password(actor, "current", current).await?;
         }
-        if self.needs_current_password(actor)
-            && !self
-                .passwords
-                .matches(actor.email(), current, actor.person.password.as_deref(), self.now())
-                .await?
-        {
-            return Err(Error::invalid("current", "is not your present password"));
-        }
-        let password = Some(self.passwords.hash(new).await?);
         self.amend(&actor.label(), |directory, amendment| {
             let known = actor.under(directory)?.person;
             let person = Person {

@@ -1,9 +1,16 @@
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use countersign_types::{Id, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Error, Operator, Platform, Result, authority::Directory};
+use crate::{
+    Actor, Error, Operator, Platform, Result,
+    authority::Directory,
+    policy::{ADMINS, AUDITORS},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
@@ -32,6 +39,16 @@ pub struct PersonView {
     pub has_password: bool,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct GroupView {
+    /// Such as "Approves for Front desk".
+    pub roles: Vec<String>,
+    /// Those who are active.
+    pub members: usize,
+    /// Whether joining it is a loosening.
+    pub grants_authority: bool,
+}
+
 impl Person {
     pub fn view(&self) -> PersonView {
         let Self { id, email, name, groups, active, password, .. } = self.clone();
@@ -45,7 +62,7 @@ impl Directory {
             .ok_or_else(|| Error::invalid("email", "is not the address of anyone here"))
     }
 
-    fn view_people(&self) -> Vec<PersonView> {
+    pub fn view_people(&self) -> Vec<PersonView> {
         let mut people: Vec<_> = self.people.values().map(|person| person.view()).collect();
         people.sort_by(|a, b| a.email.cmp(&b.email));
         people
@@ -55,6 +72,30 @@ impl Directory {
 impl Platform {
     pub fn people(&self, actor: &Actor) -> Result<Vec<PersonView>> {
         self.policy.may_administer(actor).map(|_| actor.directory().view_people())
+    }
+
+    /// Every group that has a role or a member, by name.
+    pub fn groups(&self, actor: &Actor) -> Result<BTreeMap<String, GroupView>> {
+        self.policy.may_administer(actor)?;
+        let (directory, mut groups) = (actor.directory(), BTreeMap::<String, GroupView>::new());
+        let mut role =
+            |group: &str, role: String| groups.entry(group.to_owned()).or_default().roles.push(role);
+        role(ADMINS, "Runs the platform, and reads no cases".to_owned());
+        role(AUDITORS, "Reads the ledger".to_owned());
+        for installed in directory.characters.values() {
+            role(&installed.oversight.staff, format!("Works in {}", installed.package.character.name));
+            role(
+                &installed.oversight.approvers,
+                format!("Approves for {}", installed.package.character.name),
+            );
+        }
+        for person in directory.people.values() {
+            for group in &person.groups {
+                groups.entry(group.clone()).or_default().members += usize::from(person.active);
+            }
+        }
+        groups.iter_mut().for_each(|(name, group)| group.grants_authority = directory.grants_authority(name));
+        Ok(groups)
     }
 }
 

@@ -142,7 +142,7 @@ impl Platform {
         self.put_new_sign_in(batch, person, Kind::Link)
     }
 
-    pub(super) fn put_session(&self, batch: &mut Batch, person: &Person, by_link: bool) -> Result<Secret> {
+    pub(crate) fn put_session(&self, batch: &mut Batch, person: &Person, by_link: bool) -> Result<Secret> {
         let method = if by_link { "link" } else { "password" };
         self.log_sign_in(batch, "person.signed_in", format!("person:{}", person.id), person.id, Some(method));
         self.put_new_sign_in(batch, person, Kind::Session { by_link })

@@ -5,7 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Actor, Secret, Via};
-use crate::{Error, Operator, Platform, Result, authority::Grant, policy::COMMAND_LINE};
+use crate::{
+    Error, Operator, Platform, Result,
+    authority::{Amendment, Grant},
+    policy::COMMAND_LINE,
+};
 
 /// What a token may do, within what its person may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +26,8 @@ pub struct Token {
     pub id: Id,
     pub hash: Digest,
     pub person: Id,
+    #[serde(default)]
+    pub name: String,
     pub scopes: BTreeSet<Scope>,
     pub created_at: Timestamp,
 }
@@ -40,28 +46,35 @@ impl Scope {
     }
 }
 
+impl Amendment {
+    pub(super) fn issue_token(&mut self, person: Id, name: &str, scopes: &[Scope]) -> Secret {
+        let secret = Secret::generate("cs_");
+        let token = Token {
+            id: Id::generate(),
+            hash: Secret::hash_of(secret.reveal()),
+            person,
+            name: name.to_owned(),
+            scopes: scopes.iter().copied().collect(),
+            created_at: self.now,
+        };
+        self.log("token.created", Some(person), json!({ "token": token.id, "scopes": token.scopes }));
+        self.put(Grant::Token(token));
+        secret
+    }
+
+    pub(super) fn revoke_token(&mut self, token: &Token) {
+        self.log("token.revoked", Some(token.person), json!({ "token": token.id }));
+        self.remove(&Grant::Token(token.clone()));
+    }
+}
+
 impl Operator {
     pub async fn create_token(&self, email: &str, scopes: &[Scope]) -> Result<Secret> {
-        let secret = Secret::generate("cs_");
         self.0
             .amend(COMMAND_LINE, |directory, amendment| {
-                let token = Token {
-                    id: Id::generate(),
-                    hash: Secret::hash_of(secret.reveal()),
-                    person: directory.require_person(email)?.id,
-                    scopes: scopes.iter().copied().collect(),
-                    created_at: amendment.now,
-                };
-                amendment.log(
-                    "token.created",
-                    Some(token.person),
-                    json!({ "token": token.id, "scopes": token.scopes }),
-                );
-                amendment.put(Grant::Token(token));
-                Ok(())
+                Ok(amendment.issue_token(directory.require_person(email)?.id, "", scopes))
             })
-            .await?;
-        Ok(secret)
+            .await
     }
 
     /// Revokes all of a person's tokens, and says how many there were.
@@ -71,10 +84,7 @@ impl Operator {
                 let person = directory.require_person(email)?.id;
                 let theirs: Vec<_> =
                     directory.tokens.values().filter(|token| token.person == person).collect();
-                for &token in &theirs {
-                    amendment.log("token.revoked", Some(person), json!({ "token": token.id }));
-                    amendment.remove(&Grant::Token(token.clone()));
-                }
+                theirs.iter().for_each(|token| amendment.revoke_token(token));
                 Ok(theirs.len())
             })
             .await

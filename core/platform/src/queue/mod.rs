@@ -14,7 +14,7 @@ mod wake;
 
 use std::{future::Future, sync::Arc, time::Duration};
 
-pub use job::{CLOCK_LANE, Errand, Job};
+pub use job::{CLOCK_LANE, Errand, HELD_LANE, Job};
 use lanes::Lanes;
 pub use lanes::Limits;
 pub use run::Dispatch;

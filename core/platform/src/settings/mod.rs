@@ -2,7 +2,9 @@
 
 mod compare;
 mod history;
+mod merge;
 mod oversight;
+mod preview;
 
 use std::collections::BTreeMap;
 
@@ -10,7 +12,9 @@ pub use compare::{compare, in_force};
 use countersign_packages::Package;
 use countersign_types::Id;
 pub use history::{SettingsVersion, SettingsView};
+pub use merge::Merged;
 pub use oversight::{Oversight, hours};
+pub use preview::PreviewedAction;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_packages::{Autonomy, Package};
+use countersign_packages::{Autonomy, Control, Package};
 use countersign_types::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -72,6 +72,16 @@ impl Oversight {
         });
         let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
         json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties })
+    }
+
+    /// The stricter direction of a setting that [`Oversight::loosenings`] watches.
+    pub fn control(name: &str) -> Option<Control> {
+        match name {
+            "autonomy" | "expire_after_hours" => Some(Control::Lower),
+            "staff" | "approvers" => Some(Control::None),
+            "makers_may_approve" => Some(Control::False),
+            _ => None,
+        }
     }
 
     pub fn loosenings(&self, after: &Self) -> Vec<String> {

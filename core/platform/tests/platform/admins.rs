@@ -71,6 +71,37 @@ async fn neither_of_two_admins_can_come_to_approve_alone() {
         );
     }
 
+    // Nor by a token of her own, the first run's ways, or a hand-over.
+    let (platform, password) = (rig.platform(), "a long enough password");
+    let secret = platform.create_own_token(&rig.web("ada").await, "all", &Scope::ALL).await.unwrap();
+    let token = platform.actor_by_token(secret.reveal()).await.unwrap();
+    refused(
+        platform.decide_request(&token, platform.requests(&token).unwrap()[0].id, true).await,
+        403,
+        "Another admin",
+    );
+    refused(
+        platform.create_own_token(&rig.web("puppet").await, "x", &[Scope::Approve]).await,
+        422,
+        "your groups",
+    );
+    platform.set_password(&rig.web("ada").await, "", password).await.unwrap();
+    let promotion = Recruit { name: None, groups: ["approvers".to_owned()].into() };
+    let staffing = Staffing { people: [(email("ada"), promotion)].into(), ..Staffing::default() };
+    refused(
+        platform.staff_installation(&rig.web("ada").await, password, &staffing).await,
+        403,
+        "another admin",
+    );
+    assert_eq!(rig.operator.set_up_path().await.unwrap(), None);
+    for (holder, successor) in [("ann", "ada"), ("max", "puppet")] {
+        let (holder, successor) = (rig.web(holder).await, rig.web(successor).await);
+        platform.claim(&holder, id).await.unwrap();
+        let handed =
+            platform.suspend(&rig.web("ada").await, holder.id(), Some(successor.id())).await.unwrap();
+        assert_eq!(handed, HandedOver { given: 0, returned: 1 });
+    }
+
     let delegation = NewDelegation {
         to: email("puppet"),
         character: "test".to_owned(),

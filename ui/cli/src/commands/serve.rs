@@ -22,8 +22,12 @@ pub struct Server {
 pub async fn run(config: Config, options: ServeOptions) -> Result<()> {
     let server = Server::prepare(config, options).await?;
     tracing::info!("serving {}", server.config.site());
-    if server.operator.people().await?.is_empty() {
-        tracing::info!("nobody can sign in yet: run `countersign user add EMAIL --group admins`");
+    // Printed, because a log must hold no secret.
+    if let Some(path) = server.operator.set_up_path().await? {
+        super::say!(
+            "There is no admin yet. Open this link within a day to become the first:\n{}{path}",
+            server.config.site()
+        );
     }
     server.run().await
 }

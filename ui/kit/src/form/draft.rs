@@ -44,6 +44,7 @@ impl Draft {
                 (0_usize..)
                     .map(|index| child(name, index))
                     .take_while(|row| posted.0.contains_key(&row_marker(row)))
+                    .filter(|row| posted.get(&super::folding::removal(row)).is_empty())
                     .map(|row| Self::from_posted(item, &row, posted))
                     .filter(|row| !row.is_blank())
                     .collect(),

@@ -2,6 +2,7 @@
 
 mod draft;
 mod editing;
+mod folding;
 mod render;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 use maud::{Markup, html};
 
-use super::{ADD, ROOT, child, draft::Draft, row_marker};
+use super::{ADD, ROOT, child, draft::Draft, folding, row_marker};
 use crate::{
     Field, Problem, hidden,
     shape::{Kind, Property, Shape},
@@ -71,13 +71,15 @@ impl Renderer<'_> {
                 @for (index, row) in rows.iter().chain(&blank).enumerate() {
                     @let (name, label) = (child(list.name, index), format!("{} {}", item.title.unwrap_or("Item"), index + 1));
                     (hidden(&row_marker(&name), ""))
-                    (self.field(item, row, Field::new(&name, &label, self.problems)))
+                    @let fields = self.field(item, row, Field::new(&name, &label, self.problems));
+                    @let busy = self.problems.iter().filter_map(|problem| problem.field.as_deref()).chain(self.growing);
+                    @if folding::folds(item) { (folding::folded(&name, &label, row, busy, fields)) } @else { (fields) }
                 }
                 div.actions {
                     button.button name=(ADD) value=(list.name) formaction={ "#" (list.name) } {
                         "Add another" span.unseen { " to " (list.label) }
                     }
-                    span.muted { "To remove one, leave it empty." }
+                    @if !folding::folds(item) { span.muted { "To remove one, leave it empty." } }
                 }
             }
         }

@@ -1,41 +1,160 @@
 //! The whole ledger, for auditors.
 
 use actix_web::HttpResponse;
-use countersign_kit::{self as kit, IdentityBar, Summary, Table, Tone};
-use countersign_platform::{Error, Result};
+use countersign_kit::{self as kit, Field, IdentityBar, Problem, Summary, Table, Tone, Weight};
+use countersign_platform::{EntryView, Error, Finding, LedgerFilter, LedgerState, Result};
+use countersign_types::Timestamp;
 use maud::{Markup, html};
 
-use crate::{parts::entry, visit::User};
+use crate::{
+    parts::{address, entry},
+    respond::{self, redirect},
+    submission::Submission,
+    visit::User,
+};
 
-const ABOUT_CASES: [&str; 4] = ["case.", "step.", "action.", "task."];
+const ABOUT_CASES: [&str; 5] = ["case.", "step.", "action.", "task.", "item."];
+const FILTERS: [&str; 4] = ["case", "person", "from", "until"];
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
-    let ledger = user.platform.ledger_entries(&user.actor, &user.paging("cursor")).await?;
-    let rows = ledger.entries.items.iter().map(|recorded| {
+    let (state, people) =
+        (user.platform.ledger_state(&user.actor).await?, user.platform.people_in_ledger(&user.actor)?);
+    let typed = FILTERS.map(|name| user.visit.query(name).unwrap_or_default());
+    let [case, person, from, until] = typed.each_ref().map(|text| text.trim());
+    let (filter, mut problems) = read_filter(case, person, from, until);
+    let found = match problems.is_empty() {
+        true => Some(user.platform.ledger_entries(&user.actor, filter, &user.paging("cursor")).await),
+        false => None,
+    };
+    let found = match found.transpose() {
+        // The state of verification matters most just then.
+        Err(fault @ Error::Tampered(_)) => {
+            problems.push(Problem::general(fault.to_string()));
+            None
+        }
+        found => found?,
+    };
+    let page_at = |cursor: &str| {
+        address::with_query(
+            "/ledger",
+            &[("case", case), ("person", person), ("from", from), ("until", until), ("cursor", cursor)],
+        )
+    };
+    let row = |recorded: &EntryView| {
         let case =
             recorded.subject.filter(|_| ABOUT_CASES.iter().any(|start| recorded.kind.starts_with(start)));
+        let account = || people.iter().find(|person| Some(person.id) == recorded.subject);
         [
             kit::text(&entry::describe(recorded, &[])),
-            html! { @if let Some(case) = case { a href={ "/cases/" (case) } { "Case " (case.short()) } } },
+            html! {
+                @if let Some(case) = case { a href={ "/cases/" (case) } { "Case " (case.short()) } }
+                @else if let Some(person) = account() { a href={ "/ledger?person=" (person.id) } { (kit::text(&person.name)) } }
+            },
             kit::text(&recorded.by),
             kit::time(recorded.at),
             entry::number(recorded),
         ]
-    });
-    let signature = html! {
-        (Summary::default()
-            .row("Checkpoint", ledger.checkpoint.as_deref().map_or(html! { "None yet" }, |note| kit::verbatim(note.trim_end())))
-            .row("Public key", kit::code(&ledger.public_key)))
-        p.muted { "This page does not verify the ledger. " (kit::code("countersign ledger verify")) " does." }
     };
     let content = html! {
-        (IdentityBar { title: "Ledger", ..IdentityBar::default() })
+        (IdentityBar { title: "Ledger", actions: Some(buttons(user, &state)), ..IdentityBar::default() })
+        (kit::error_summary(&problems))
         (alarms(user).await?)
-        (kit::disclosure("checkpoint", "Latest signed checkpoint", false, signature))
-        (Table { caption: "Entries, newest first", headings: ["What happened", "Case", "By", "When", "Number"], rows: rows.collect() })
-        (user.pager("cursor", ledger.entries.next.as_deref()))
+        (kit::card("Verification", None, verification(&state)))
+        form.inline-fields role="search" action="/ledger" {
+            (Field::new("case", "Case id or address", &problems).input("text", "off", case))
+            div.field {
+                label for="person" { "Person" }
+                select #person name="person" {
+                    option value="" { "Anyone" }
+                    @for known in &people { option value=(known.id) selected[filter.person == Some(known.id)] { (known.email) } }
+                }
+            }
+            (Field::new("from", "From (UTC)", &problems).input("datetime-local", "off", from))
+            (Field::new("until", "Before (UTC)", &problems).input("datetime-local", "off", until))
+            (kit::button(Weight::Plain, "Filter"))
+            @if typed.iter().any(|text| !text.is_empty()) { (kit::link_button(Weight::Plain, "Clear", "/ledger")) }
+        }
+        @if let Some(found) = found {
+            @if found.items.is_empty() {
+                (kit::empty_state("No entry matches", "An entry appears here within a second of its change.", None))
+            } @else {
+                (Table { caption: "Entries, newest first", headings: ["What happened", "About", "By", "When", "Number"], rows: found.items.iter().map(row).collect() })
+            }
+            (kit::pager(user.visit.query("cursor").map(|_| page_at("")).as_deref(), found.next.as_deref().map(page_at).as_deref()))
+        }
     };
-    Ok(user.page("Ledger", content))
+    let mut page = user.frame("Ledger", content);
+    page.live = state.verifying;
+    Ok(respond::page(respond::status_of_form(&problems), page))
+}
+
+fn read_filter(case: &str, person: &str, from: &str, until: &str) -> (LedgerFilter, Vec<Problem>) {
+    // An approval's or a task's id begins with that of its case.
+    let id = |text: &str| text.split('/').find_map(|part| part.get(..36)?.parse().ok());
+    let time = |text: &str| {
+        ["", "Z", ":00Z", "T00:00:00Z"].iter().find_map(|rest| Timestamp::parse(&format!("{text}{rest}")))
+    };
+    let filter = LedgerFilter { subject: id(case), person: id(person), from: time(from), until: time(until) };
+    let unread = [
+        ("case", case, filter.subject.is_none(), "Give the case's whole id, or the address of its page"),
+        ("person", person, filter.person.is_none(), "Choose a person from the list"),
+        ("from", from, filter.from.is_none(), "From must be a time, like 2027-03-31T09:00"),
+        ("until", until, filter.until.is_none(), "Before must be a time, like 2027-03-31T09:00"),
+    ];
+    let unread = unread.into_iter().filter(|(_, typed, missing, _)| *missing && !typed.is_empty());
+    (filter, unread.map(|(name, _, _, advice)| Problem::at(name, advice)).collect())
+}
+
+fn buttons(user: &User, state: &LedgerState) -> Markup {
+    html! {
+        (user.form(kit::named_button(Weight::Plain, "Download an export", "", ("do", "export"))))
+        @if !state.verifying { (user.form(kit::named_button(Weight::Primary, "Verify now", "", ("do", "verify")))) }
+    }
+}
+
+fn verification(state: &LedgerState) -> Markup {
+    let fault = |why: &str| html! { (kit::tag(Tone::Bad, "Faulty")) " " (kit::message(why)) };
+    let last = html! {
+        @if state.verifying { p { (kit::tag(Tone::Progress, "Running")) " It goes on if you leave this page." } }
+        @if let Some(last) = &state.last_verification {
+            p {
+                @match &last.finding {
+                    Finding::Sound { entries } => { (kit::tag(Tone::Good, "Sound")) " Entries 1 to " (entries) " and their content are as they were signed." }
+                    Finding::Faulty(why) => (fault(why)),
+                    Finding::BrokenOff => { (kit::tag(Tone::Attention, "Broken off")) " The database stopped answering. Try again." }
+                }
+            }
+            ul.facts { li { (kit::text(&last.by)) } li { (kit::time(last.at)) } }
+        } @else if !state.verifying { (kit::tag(Tone::Neutral, "Never run here")) }
+    };
+    let checkpoint = html! {
+        @match &state.checkpoint {
+            Ok(Some((size, note))) => {
+                "Signed up to entry " (size)
+                (kit::disclosure("checkpoint", "Latest signed checkpoint", false, html! {
+                    (kit::verbatim(note.trim_end()))
+                    p { "Public key: " (kit::code(&state.public_key)) }
+                }))
+            }
+            Ok(None) => "None yet",
+            Err(why) => (fault(why)),
+        }
+    };
+    let witness = html! {
+        @match &state.witnessed {
+            Ok(Some(size)) => { "The database continues from entry " (size) ", which this node keeps outside it." }
+            Ok(None) => "This node has no witness file yet.",
+            Err(why) => (fault(why)),
+        }
+    };
+    html! { (Summary::default().row("Full verification", last).row("Checkpoint", checkpoint).row("Witness", witness)) }
+}
+
+pub async fn verify_or_export(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
+    if fields.get("do") == "export" {
+        return Ok(respond::streamed("ledger.jsonl", user.platform.export_ledger(&user.actor).await?));
+    }
+    user.platform.start_verification(&user.actor).map(|_| redirect("/ledger"))
 }
 
 /// Nothing, for readers who may not see them.

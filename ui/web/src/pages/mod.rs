@@ -11,6 +11,7 @@ pub mod gallery;
 pub mod inbox;
 pub mod ledger;
 pub mod new_case;
+pub mod own_account;
 pub mod task;
 pub mod teamwork;
 pub mod workplace;

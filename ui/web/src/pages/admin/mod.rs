@@ -1,8 +1,14 @@
 //! The admin section: its frame, and what its pages share. Its links are in `navigation.rs`.
 
+pub mod first_run;
+mod hints;
 pub mod overview;
+pub mod packages;
+pub mod people;
+pub mod person;
 pub mod providers;
 pub mod requests;
+pub mod settings;
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, IdentityBar, Problem, Tone};
@@ -67,7 +73,6 @@ pub fn comparisons(comparisons: &[Comparison], headings: [&str; 2]) -> Markup {
     html! { @for one in comparisons { (kit::before_and_after(&one.before, &one.after, one.schema.as_ref(), headings)) } }
 }
 
-#[allow(dead_code, reason = "for the forms of this section")]
 /// A refusal that the person can put right, by the labels of a form's fields. Any other error is passed on.
 pub fn problems(error: Error, labels: &[(&str, &str)]) -> Result<Vec<Problem>> {
     match error {

@@ -2,7 +2,9 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Tone, Weight};
-use countersign_platform::{Change, Error, RequestView, Result, Target};
+use countersign_platform::{
+    Change, Error, MOST_COUNTED, Obstacle, RequestView, Result, Stuck, Target, TaskKind,
+};
 use maud::{Markup, html};
 
 use super::requests;
@@ -10,8 +12,18 @@ use crate::{pages::ledger, submission::Submission, visit::User};
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
     let waiting = user.platform.requests(&user.actor)?;
-    let work = html! { (kit::card("Requests that wait", None, request_list(&waiting))) };
-    let content = html! { (ledger::alarms(user).await?) (kit::columns(work, switches(user)?)) };
+    let work = html! {
+        (kit::card("Requests that wait", None, request_list(&waiting)))
+        (kit::card("Stuck work", None, stuck_list(&user.platform.stuck_work(&user.actor).await?)))
+    };
+    let is_alone = user.platform.people(&user.actor)?.len() == 1;
+    let content = html! {
+        (ledger::alarms(user).await?)
+        @if is_alone {
+            (kit::banner(Tone::Progress, "You are the only person here", kit::link_button(Weight::Primary, "Choose characters and people", "/admin/welcome")))
+        }
+        (kit::columns(work, switches(user)?))
+    };
     Ok(super::frame(user, StatusCode::OK, super::titled("Overview"), content))
 }
 
@@ -41,6 +53,54 @@ fn request_list(waiting: &[RequestView]) -> Markup {
                 }
             }
         }
+    }
+}
+
+fn stuck_list(piles: &[Stuck]) -> Markup {
+    if piles.is_empty() {
+        return html! { p.muted { "Nothing is overdue or held, and every approval has someone who can give it." } };
+    }
+    html! {
+        ul.entries {
+            @for Stuck { obstacle, count, cases } in piles {
+                @let (what, advice) = explain(obstacle);
+                li {
+                    div {
+                        strong { (kit::message(&what)) }
+                        p.muted { (advice) }
+                        @for (case, since) in cases {
+                            ul.facts { li { (kit::code(&case.to_string())) } li { @if *obstacle == Obstacle::Held { "opened " } @else { "since " } (kit::time(*since)) } }
+                        }
+                    }
+                    (kit::tag(Tone::Attention, &format!("{count}{}", if *count >= MOST_COUNTED { " or more" } else { "" })))
+                }
+            }
+        }
+    }
+}
+
+fn explain(obstacle: &Obstacle) -> (String, &'static str) {
+    match obstacle {
+        Obstacle::Overdue { lane } => (
+            format!("Overdue jobs in the lane `{lane}`"),
+            "No worker has taken them for over a minute. The service may be slow, or at its limit.",
+        ),
+        Obstacle::Held => (
+            "Cases with held actions".to_owned(),
+            "They are approved, and go out when the stop or alarm that holds them has ended.",
+        ),
+        Obstacle::NoApprover { character, risk } => (
+            format!("Approvals that nobody can give: {character}, {risk} risk"),
+            "Add an approver who did not help to make them.",
+        ),
+        Obstacle::Untouched(TaskKind::OutcomeUnknown) => (
+            "Unknown outcomes, open for over a day".to_owned(),
+            "Ask the staff to find out whether these were carried out.",
+        ),
+        Obstacle::Untouched(_) => (
+            "Failed steps, open for over a day".to_owned(),
+            "Ask the staff to retry them, or to give them up.",
+        ),
     }
 }
 
