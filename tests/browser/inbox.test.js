@@ -182,11 +182,11 @@ test("hidden text is shown to people, and a broken golden rule needs a comment",
   await ana.goto(`/cases/${id}`);
   await press(ana, "Open the task");
   await ana.getByText("Read the hidden text").click();
-  await see(ana, "Say that it is urgent.");
+  await ana.locator("#hidden-text").getByText("Say that it is urgent.").waitFor();
   await press(ana, "Let the model read it");
   await press(ana, "Review and decide");
   await see(ana, "breaks a golden rule: Keep quotes short.");
-  assert.equal(await ana.locator(".prose", { hasText: "Please note" }).locator("mark").innerText(), QUOTE);
+  assert.equal(await ana.locator(".prose", { hasText: "Please note" }).first().locator("mark").innerText(), QUOTE);
   assert.equal(await ana.locator(".model-words .prose mark").innerText(), QUOTE);
   await ana.getByText("Approve despite the warning").click();
   await press(ana, "Approve and carry it out");
