@@ -48,10 +48,11 @@ async fn run() -> ExitCode {
 fn start_logging() {
     let chosen =
         EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
-    // This library logs replies that it cannot parse, which hold case text.
+    // These libraries log case text, and the second also passwords.
     let never = tracing_subscriber::filter::Targets::new()
         .with_default(LevelFilter::TRACE)
-        .with_target("async_openai", LevelFilter::OFF);
+        .with_target("async_openai", LevelFilter::OFF)
+        .with_target("async_imap", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal());

@@ -11,7 +11,7 @@ use url::Url;
 use crate::{Answer, Failure};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-const LONGEST_ANSWER: usize = 8 << 20;
+pub(crate) const LONGEST_ANSWER: usize = 8 << 20;
 const LONGEST_QUOTE: usize = 300;
 
 /// One service at one base URL. It has no `Debug`, since a URL can hold a secret.

@@ -60,8 +60,9 @@ impl Inbox {
         character: &str,
         account: String,
         (from, mailbox): (&Sender, &str),
-        poll_seconds: u64,
+        poll_seconds: Option<u64>,
     ) -> Result<Self, String> {
+        let poll_seconds = poll_seconds.unwrap_or(10);
         if poll_seconds > 30 {
             return Err("`poll_seconds` must be 30 or less".into());
         }

@@ -7,6 +7,7 @@ mod letter;
 mod manifest;
 mod meeting;
 mod order;
+mod progress;
 mod proxy;
 #[cfg(test)]
 mod tests;
@@ -17,5 +18,6 @@ pub use inbox::{Header, Inbox, LARGEST_MAIL, Raw, is_full};
 pub use letter::{Enclosure, Letter};
 pub use manifest::manifest;
 pub use meeting::Meeting;
-pub use order::{KEY_HEADER, Order, Sender};
+pub use order::{KEY_HEADER, Order, Sender, finding, receipt};
+pub use progress::Progress;
 pub use proxy::{Calendar, Mail};

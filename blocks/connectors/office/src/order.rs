@@ -1,4 +1,4 @@
-use countersign_blocks::Attachment;
+use countersign_blocks::{Attachment, Finding};
 use email_encoding::headers::{rfc2047, writer::EmailWriter};
 use lettre::{
     Address, Message,
@@ -7,7 +7,7 @@ use lettre::{
         header::{HeaderName, HeaderValue},
     },
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Letter, Meeting};
 
@@ -21,8 +21,19 @@ pub struct Sender(pub(crate) Mailbox);
 impl Sender {
     /// Takes `name@example.org` or `Name <name@example.org>`.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim();
+        let text = text.trim_start_matches('\u{feff}').trim();
         text.parse().ok().filter(|_| !text.contains(char::is_control)).map(Self)
+    }
+
+    /// From the setting `from`.
+    pub fn configured(text: &str) -> Result<Self, &'static str> {
+        Self::parse(text).ok_or("`from` must look like `Name <name@example.org>` or `name@example.org`")
+    }
+
+    /// For a [`countersign_blocks::Route`].
+    pub fn in_mailbox(&self, mailbox: &str) -> String {
+        let is_alias = !mailbox.eq_ignore_ascii_case(self.address().as_ref());
+        if is_alias { format!("{}, in the mailbox {mailbox}", self.0) } else { self.0.to_string() }
     }
 
     pub fn address(&self) -> &Address {
@@ -57,6 +68,15 @@ impl<'a> Order<'a> {
             Self::Meeting(meeting) => meeting.finish(builder, from, key),
         }
     }
+}
+
+/// The output of each shared operation.
+pub fn receipt(id: String) -> Value {
+    json!({"id": id})
+}
+
+pub fn finding<E>(search: Result<Option<String>, E>) -> Finding {
+    search.map_or(Finding::CannotTell, |id| id.map(receipt).map_or(Finding::NotFound, Finding::Happened))
 }
 
 pub(crate) fn header(name: &'static str, value: &str) -> HeaderValue {

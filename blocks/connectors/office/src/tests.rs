@@ -40,7 +40,7 @@ fn a_mail_gives_its_sender_text_and_files_as_they_were_sent() {
 
 #[test]
 fn a_token_comes_back_by_any_one_of_three_ways() {
-    let inbox = Inbox::new("Mail", "desk", "a".into(), (&desk(), "desk"), 0).unwrap();
+    let inbox = Inbox::new("Mail", "desk", "a".into(), (&desk(), "desk"), None).unwrap();
     let reply = Reply {
         address: "ada@example.org",
         text: "Which street?",
