@@ -4,7 +4,8 @@ mod config;
 mod imap;
 mod line;
 mod login;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod real_servers;
 mod server;
 mod smtp;

@@ -1,9 +1,13 @@
 //! The text that an HTML mail shows, with quoted lines marked by `>`.
 
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 use ego_tree::iter::Edge;
-use scraper::{Html, Node, node::Element};
+use html5ever::tendril::TendrilSink;
+use scraper::{Html, HtmlTreeSink, Node, node::Element};
 
 const UNSHOWN: [&str; 5] = ["head", "script", "style", "template", "title"];
 const BLOCKS: [&str; 16] = [
@@ -25,19 +29,32 @@ const BLOCKS: [&str; 16] = [
     "tr",
 ];
 
-/// How many more tags a mail may have. The parser's work can grow with their square.
-pub struct Budget(usize);
+const DEEPEST: usize = 200;
+const MOST_NODES: usize = 100_000;
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self(10_000)
-    }
+/// For all the HTML of one mail. An honest one takes milliseconds.
+pub fn deadline() -> Instant {
+    Instant::now() + Duration::from_secs(2)
 }
 
-pub fn visible_text(source: &str, budget: &mut Budget) -> Option<String> {
-    budget.0 =
-        budget.0.checked_sub(source.matches('<').count().saturating_sub(source.matches("</").count()))?;
-    let page = Html::parse_document(source);
+/// Fed in pieces, because the parser's work and its tree can grow with the square of the input.
+fn parse(mut source: &str, deadline: Instant) -> Option<Html> {
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    while !source.is_empty() {
+        let (piece, rest) = source.split_at(source.ceil_char_boundary(512));
+        parser.process(piece.into());
+        let page = parser.tokenizer.sink.sink.0.borrow();
+        let is_deep = page.tree.nodes().next_back()?.ancestors().nth(DEEPEST).is_some();
+        if is_deep || page.tree.nodes().len() > MOST_NODES || Instant::now() > deadline {
+            return None;
+        }
+        source = rest;
+    }
+    Some(parser.finish())
+}
+
+pub fn visible_text(source: &str, deadline: Instant) -> Option<String> {
+    let page = parse(source, deadline)?;
     let sheets =
         page.root_element().descendent_elements().filter(|element| element.value().name() == "style");
     let sheet: String = sheets.flat_map(|sheet| sheet.text()).collect();

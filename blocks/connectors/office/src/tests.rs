@@ -109,7 +109,7 @@ fn html_gives_what_it_shows() {
          <table class=z><tr><td>1<td>2</table>a<br>b<blockquote><p>Which street?</blockquote>",
     );
     assert_eq!(shown.text, "Café open\n\n1 2\na\nb");
-    assert!(page(&"<div>".repeat(10_001)).unreadable.is_some());
+    assert!(page(&"<div>".repeat(1000)).unreadable.is_some());
 }
 
 #[test]
@@ -166,4 +166,14 @@ fn an_invitation_keeps_text_as_text_in_short_lines() {
     }
     payload["ends_at"] = "2027-03-01T09:00:00Z".into();
     assert_eq!(Order::read("book_meeting", &payload).err().unwrap(), "The meeting must end after it starts.");
+}
+
+#[test]
+fn an_attached_mail_is_a_file_of_its_own() {
+    let inner = "From: bo@example.org\nSubject: Order\n\nTen lamps";
+    let parts = format!("--b\n\nSee this.\n--b\nContent-Type: message/rfc822\n\n{inner}\n--b--\n");
+    let mail = read(&format!("{ADA}Content-Type: multipart/mixed; boundary=b\n\n{parts}"));
+    let files: Vec<_> = mail.files.iter().map(|file| (file.name.as_str(), &file.body)).collect();
+    assert_eq!(files, [("message.eml", &Body::Here(inner.replace('\n', "\r\n").into()))]);
+    assert_eq!((mail.text.as_str(), mail.unreadable), ("See this.", None));
 }

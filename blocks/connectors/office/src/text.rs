@@ -13,14 +13,14 @@ pub fn of(mail: &Message) -> Option<String> {
 }
 
 fn join<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>) -> Option<String> {
-    let (mut whole, mut pages) = (String::new(), html::Budget::default());
+    let (mut whole, deadline) = (String::new(), html::deadline());
     for part in parts {
         match &part.body {
             PartType::Text(text) if is_set(part, "format", "flowed") => {
                 whole += &unflow(text, is_set(part, "delsp", "yes"));
             }
             PartType::Text(text) => whole += text,
-            PartType::Html(page) => whole += &html::visible_text(page, &mut pages)?,
+            PartType::Html(page) => whole += &html::visible_text(page, deadline)?,
             _ => continue,
         }
         whole.push('\n');
