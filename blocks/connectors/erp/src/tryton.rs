@@ -95,8 +95,8 @@ impl Tryton {
     async fn defaults(&self, party: i64) -> Result<Value, Failure> {
         let fields = ["addresses.invoice", "addresses.active", "account_payable", "supplier_payment_term"];
         let party = self.first("such supplier", "party.party", json!([["id", "=", party]]), &fields).await?;
-        let addresses = party.list("/addresses").iter().filter(|address| address.at("/active") == true);
-        let address = addresses.min_by_key(|address| address.at("/invoice") != true);
+        let addresses = party.list("/addresses").iter().filter(|address| is_set(address.at("/active")));
+        let address = addresses.min_by_key(|address| !is_set(address.at("/invoice")));
         let account = match party.integer("/account_payable") {
             None => {
                 let request = self
@@ -274,7 +274,7 @@ fn entry(row: &Value) -> Option<Entry> {
 }
 
 fn ibans(party: &Value) -> Vec<String> {
-    let accounts = party.list("/bank_accounts").iter().filter(|account| account.at("/active") == true);
+    let accounts = party.list("/bank_accounts").iter().filter(|account| is_set(account.at("/active")));
     let numbers =
         accounts.flat_map(|account| account.list("/numbers")).filter(|number| number.at("/type") == "iban");
     numbers.filter_map(|number| number.text("/number")).map(compact).collect()
@@ -299,4 +299,9 @@ fn decimal(amount: Decimal) -> Value {
 
 fn date(date: NaiveDate) -> Value {
     json!({"__class__": "date", "year": date.year(), "month": date.month(), "day": date.day()})
+}
+
+/// On SQLite, Tryton gives a true boolean as 1.
+fn is_set(flag: &Value) -> bool {
+    flag == true || flag == 1
 }
