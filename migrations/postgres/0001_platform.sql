@@ -53,11 +53,12 @@ CREATE TABLE cases (
     seal BYTEA NOT NULL
 );
 -- A list merges one range of these for each character and status. Only the first two hold every case.
-CREATE INDEX cases_by_character ON cases (slug, status, opened_at, id);
-CREATE INDEX cases_by_opener ON cases (opened_by, slug, status, opened_at, id);
-CREATE INDEX cases_by_assignee ON cases (assignee, slug, status, opened_at, id) WHERE assignee <> '';
+-- Columns after `id` let a second filter be tested without reading the row.
+CREATE INDEX cases_by_character ON cases (slug, status, opened_at, id, assignee);
+CREATE INDEX cases_by_opener ON cases (opened_by, slug, status, opened_at, id, outcome);
+CREATE INDEX cases_by_assignee ON cases (assignee, slug, status, opened_at, id, outcome) WHERE assignee <> '';
 CREATE INDEX cases_by_outcome ON cases (slug, status, outcome, opened_at, id) WHERE outcome <> '';
-CREATE INDEX cases_by_deadline ON cases (slug, status, due_at, id, opened_at)
+CREATE INDEX cases_by_deadline ON cases (slug, status, due_at, id, opened_at, opened_by, assignee)
 WHERE due_at > 0 AND status <> 'done' AND status <> 'cancelled';
 
 -- Everything that can be erased. A `bulky` row is read only when a page asks for it.

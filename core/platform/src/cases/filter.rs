@@ -122,14 +122,16 @@ impl CaseFilter {
         }
     }
 
-    /// All that it asks of a row of `cases` beyond its character, opener and status. The literal
-    /// conditions repeat those of the partial indexes, which a database uses only if it sees them.
+    /// All that it asks of a row of `cases` beyond its character, opener and status. A database
+    /// uses a partial index only if the query repeats its condition, as `assignee <> ''` does.
     pub(crate) fn rows(&self, actor: &Actor, now: Timestamp) -> Cond {
-        let is =
-            |column, value: String| Expr::col(column).eq(value).and(Expr::cust(format!("{column} <> ''")));
+        let assigned_to =
+            |person: Id| Expr::col("assignee").eq(person.to_string()).and(Expr::cust("assignee <> ''"));
         Cond::all()
-            .add_option(self.outcome.as_ref().map(|outcome| is("outcome", outcome.replace('\0', " "))))
-            .add_option(self.person(actor).map(|person| is("assignee", person.to_string())))
+            .add_option(
+                self.outcome.as_ref().map(|outcome| Expr::col("outcome").eq(outcome.replace('\0', " "))),
+            )
+            .add_option(self.person(actor).map(assigned_to))
             .add_option((self.assignee == Some(Assignee::Nobody)).then(|| Expr::cust("assignee = ''")))
             .add_option(self.overdue.then(|| has_deadline().and(Expr::col("due_at").lte(now.micros()))))
             .add_option(self.opened_from.map(|from| Expr::col("opened_at").gte(from.micros())))

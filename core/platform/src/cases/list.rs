@@ -142,6 +142,9 @@ impl Platform {
 
         let mut ranges = Vec::new();
         for reach in self.policy.reach(actor, |case| self.lists(actor, filter, case)) {
+            // One person's cases are fewer than one outcome's, so theirs is then the index to use.
+            let by_outcome = filter.outcome.is_some() && reach.others && filter.person(actor).is_none();
+            let wanted = wanted.clone().add_option(by_outcome.then(|| Expr::cust("outcome <> ''")));
             for status in filter.statuses().filter(|status| stretch != Stretch::Due || status.is_open()) {
                 let mut range = Query::select();
                 range.expr_as(time.clone(), "place").expr_as(Expr::col("id"), "case_id").from(CASES.name);
