@@ -154,8 +154,8 @@ pub async fn get_statistics(caller: Caller, http: HttpRequest) -> Result<Json<St
     let found = caller.platform.statistics(&caller.actor, character.as_deref(), days.unwrap_or(30)).await?;
     let days = found.days.iter().map(|day| Day {
         day: day.start.utc().format("%F").to_string(),
-        opened: day.figures.opened,
-        closed: day.figures.closed,
+        opened: day.opened,
+        closed: day.closed,
     });
     Ok(Json(Statistics {
         total: found.total.into(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_types::Timestamp;
-use sea_query::{Expr, ExprTrait, Query};
+use sea_query::{Expr, ExprTrait, Query, SelectStatement, UnionType};
 
 use super::{
     CASE_COUNTS, DECISION_TIMES,
@@ -42,7 +42,8 @@ pub struct Figures {
 pub struct DayFigures {
     /// Midnight in UTC.
     pub start: Timestamp,
-    pub figures: Figures,
+    pub opened: i64,
+    pub closed: i64,
 }
 
 impl Figures {
@@ -78,8 +79,7 @@ impl Platform {
         }
         let today = day_of(self.now());
         let first = today + 1 - i64::from(days);
-        let day =
-            |day| DayFigures { start: Timestamp::from_micros(day * DAY_MICROS), figures: Figures::default() };
+        let day = |day| DayFigures { start: Timestamp::from_micros(day * DAY_MICROS), opened: 0, closed: 0 };
         let mut statistics = Statistics { days: (first..=today).map(day).collect(), ..Statistics::default() };
         let reaches = self.policy.reach(actor, |case| {
             character.is_none_or(|slug| slug == case.slug) && self.policy.may_read(actor, case).is_ok()
@@ -93,21 +93,32 @@ impl Platform {
                 (reader.to_string(), i64::from(own) - i64::from(others)),
             ];
             for (opener, sign) in parts.into_iter().filter(|&(_, sign)| sign != 0) {
-                let mut query = Query::select();
-                query.columns(["measure", "day", "amount"]).from(CASE_COUNTS.name);
-                query.and_where(Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug)));
-                query.and_where(Expr::col("day").gte(first).or(Expr::col("measure").eq(OPEN)));
-                for row in self.store.fetch(query.and_where(Expr::cust("amount <> 0"))).await? {
+                for row in self.store.fetch(&amounts(opener, slug, first)).await? {
                     let (measure, day, amount) = (row.text(0)?, row.int(1)?, sign * row.int(2)?);
-                    let of_day =
-                        usize::try_from(day - first).ok().and_then(|day| statistics.days.get_mut(day));
-                    let of_day = of_day.map(|day| &mut day.figures);
-                    for figures in [&mut statistics.total, &mut *figures].into_iter().chain(of_day) {
-                        figures.add(measure, today - day, amount);
+                    figures.add(measure, today - day, amount);
+                    statistics.total.add(measure, today - day, amount);
+                    let day = usize::try_from(day - first).ok().and_then(|day| statistics.days.get_mut(day));
+                    match (measure, day) {
+                        (OPENED, Some(day)) => day.opened += amount,
+                        (CLOSED, Some(day)) => day.closed += amount,
+                        _ => {}
                     }
                 }
             }
         }
         Ok(statistics)
     }
+}
+
+/// Each measure, day and amount. Measures that no figure shows by day come as one sum.
+fn amounts(opener: String, slug: &str, first_day: i64) -> SelectStatement {
+    let mut rows = Query::select();
+    rows.column("measure").from(CASE_COUNTS.name);
+    rows.and_where(Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug)));
+    rows.and_where(Expr::col("day").gte(first_day).or(Expr::col("measure").eq(OPEN)));
+    let mut sums = rows.clone();
+    sums.exprs([Expr::cust("0"), Expr::cust("CAST(SUM(amount) AS BIGINT)")]).group_by_col("measure");
+    sums.and_where(Expr::col("measure").is_not_in([OPENED, CLOSED, OPEN]));
+    rows.columns(["day", "amount"]).and_where(Expr::col("measure").is_in([OPENED, CLOSED, OPEN]));
+    rows.and_where(Expr::cust("amount <> 0")).union(UnionType::All, sums).take()
 }

@@ -223,7 +223,7 @@ async fn statistics_count_each_case_once_whoever_follows_and_however_often() {
     let week = rig.platform().statistics(&sam, None, 7).await.unwrap();
     let (open, decisions) = ([0, 0, 1, 0, 0], [1, 0, 0, 0, 0, 0, 1, 0]);
     assert_eq!(week.total, Figures { opened: 3, closed: 2, open, decisions, ..Figures::default() });
-    assert_eq!(week.days.iter().map(|day| day.figures.closed).collect::<Vec<_>>(), [0, 0, 1, 0, 0, 0, 1]);
+    assert_eq!(week.days.iter().map(|day| day.closed).collect::<Vec<_>>(), [0, 0, 1, 0, 0, 0, 1]);
     let today = rig.platform().statistics(&sam, Some("test"), 1).await.unwrap().total;
     assert_eq!((today.opened, today.closed, today.open, today.median_decision()), (0, 1, open, Some(6)));
 }

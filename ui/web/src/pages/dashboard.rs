@@ -86,8 +86,8 @@ fn headlines(Statistics { total, days, .. }: &Statistics, character: Option<&str
         Stat::new("Open now", number(total.open.iter().sum()))
             .note(format!("{} older than 30 days", number(total.open.last().copied().unwrap_or(0))))
             .href(list("state", "open")),
-        Stat::new("Median time to decision", median(total))
-            .note(format!("{} decided", number(total.decisions.iter().sum()))),
+        Stat::new("Time to decision", median(total))
+            .note(format!("Median of {} decided", number(total.decisions.iter().sum()))),
         Stat::new("Model abstained", abstained(total)).note(steps),
     ])
 }
@@ -95,10 +95,9 @@ fn headlines(Statistics { total, days, .. }: &Statistics, character: Option<&str
 fn volume(days: &[DayFigures]) -> Markup {
     let (axis, span) = if days.len() > 31 { ("Week from", 7) } else { ("Day", 1) };
     let points = days.chunks(span).filter_map(|days| {
-        let sum =
-            |figure: fn(&Figures) -> i64| days.iter().map(|day| figure(&day.figures)).sum::<i64>() as f64;
+        let sum = |figure: fn(&DayFigures) -> i64| days.iter().map(figure).sum::<i64>() as f64;
         let label = days.first()?.start.utc().format("%-d %b %Y").to_string();
-        Some((label, vec![sum(|figures| figures.opened), sum(|figures| figures.closed)]))
+        Some((label, vec![sum(|day| day.opened), sum(|day| day.closed)]))
     });
     html! { (Chart { title: "Cases opened and closed", axis, series: &["Opened", "Closed"], points: points.collect() }) }
 }
