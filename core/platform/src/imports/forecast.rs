@@ -1,7 +1,6 @@
 //! What a new case will ask of people.
 
-use countersign_blocks::Readiness;
-use countersign_packages::{Autonomy, StepKind, Workflow};
+use countersign_packages::{Autonomy, Skill, Step, StepKind, Workflow};
 
 use crate::{Actor, Platform, Result};
 
@@ -26,21 +25,24 @@ impl Platform {
     pub fn forecast(&self, actor: &Actor, slug: &str) -> Result<Vec<Forecast>> {
         self.policy.may_open(actor, slug)?;
         let installed = actor.directory().require_character(slug)?;
-        let no_model = self
-            .model_named("default")
-            .is_none_or(|model| matches!(model.readiness(), Readiness::Unavailable(_)));
-        Ok(walk(&installed.package.workflow, installed.oversight.autonomy, no_model, true))
+        let no_model = |step: &Step, skill: &Skill| !self.has_model_for(actor.directory(), slug, step, skill);
+        Ok(walk(&installed.package.workflow, installed.oversight.autonomy, &no_model, true))
     }
 }
 
-fn walk(workflow: &Workflow, mode: Autonomy, no_model: bool, reached: bool) -> Vec<Forecast> {
+fn walk(
+    workflow: &Workflow,
+    mode: Autonomy,
+    no_model: &dyn Fn(&Step, &Skill) -> bool,
+    reached: bool,
+) -> Vec<Forecast> {
     let (mut found, mut certain) = (Vec::new(), std::collections::HashSet::new());
     for step in workflow.steps() {
         let always = reached && step.when.is_none() && step.depends_on.iter().all(|id| certain.contains(id));
         certain.extend(always.then_some(&step.id));
         let (why, always) = match &step.kind {
             StepKind::Task(_) => (Why::Task, always),
-            StepKind::Model(_) if no_model => (Why::NoModel, always),
+            StepKind::Model(skill) if no_model(step, skill) => (Why::NoModel, always),
             StepKind::Action(spec) if !mode.covers(spec.risk) || !spec.steered.is_empty() => {
                 (Why::Approval, always)
             }

@@ -80,6 +80,22 @@ pub(super) fn unfit(
 }
 
 impl Platform {
+    /// Whether a model would be asked, if the step began now.
+    pub(crate) fn has_model_for(
+        &self,
+        directory: &Directory,
+        slug: &str,
+        step: &Step,
+        skill: &Skill,
+    ) -> bool {
+        let installed = directory.characters.get(slug);
+        let inputs = installed.map(|today| step.standing_values(skill, &today.settings).unwrap_or_default());
+        self.model_named(&self.first_choice(slug, &skill.name)).zip(inputs).is_some_and(|(model, inputs)| {
+            !matches!(model.readiness(), countersign_blocks::Readiness::Unavailable(_))
+                && unfit(directory, slug, step, skill, &inputs, &*model).is_none()
+        })
+    }
+
     /// Every model step of every installed character. For admins.
     pub async fn skills(&self, actor: &Actor) -> Result<Vec<SkillView>> {
         self.policy.may_administer(actor)?;

@@ -1,0 +1,117 @@
+// A clerk's day: many cases at once, the characters' screens, and records. Each test goes on from the last.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+
+import { inspect, launch, press, see } from "./browser.js";
+import { QUOTE, startSite } from "./site.js";
+
+const AWKWARD = `<b>x</b> a\u202Efdp.exe ${"W".repeat(10_000)}`;
+
+const browser = await launch();
+const site = await startSite();
+after(() => Promise.all([browser.close(), site.stop()]));
+
+/** @param {boolean} javaScriptEnabled */
+async function clerk(javaScriptEnabled) {
+  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
+  page.setDefaultTimeout(20_000);
+  await page.goto(site.invite("Sam Okafor", "sam@example.org", "front-desk-staff,register"));
+  await press(page, "Sign in");
+  await page.getByRole("group", { name: "Characters" }).waitFor();
+  return page;
+}
+
+const page = await clerk(true);
+const plain = await clerk(false);
+
+/**
+ * @param {string} name
+ * @param {string | Buffer} content
+ */
+const file = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+
+/**
+ * @param {import("./browser.js").Page} page
+ * @param {string} path
+ * @param {string} text
+ */
+async function upload(page, path, text) {
+  await page.goto(path);
+  await page.getByLabel("Spreadsheet").setInputFiles(file("list.csv", text));
+  await press(page, "Check the file");
+}
+
+test("files that are too large lose no text, and each file can have its own case", async () => {
+  await page.goto("/cases/new/front-desk");
+  await see(page, "about 100 items");
+  await page.getByLabel("Name").fill("Maya Haddad");
+  await page.getByLabel("E-mail address").fill("maya@example.org");
+  await page.getByLabel("Request").fill(`Since Tuesday ${QUOTE}.`);
+  await page.getByLabel("Open one case for each file").check();
+  await page.getByLabel("Files").setInputFiles(file("large.bin", Buffer.alloc(33 << 20)));
+  await press(page, "Open the case");
+  await see(page, "There is a problem");
+  assert.equal(await page.getByLabel("Name").inputValue(), "Maya Haddad");
+  await inspect(page, "intake-form");
+  await page.getByLabel("Files").setInputFiles([file("a.txt", "one"), file("b.txt", "two")]);
+  await press(page, "Open the case");
+  await see(page, "Opened 2 cases");
+  await press(page, "Front desk");
+  await see(page, "2 open cases");
+  await inspect(page, "intake-board");
+  await press(page, "All requests");
+  await inspect(page, "intake-table");
+});
+
+test("a spreadsheet is previewed, settled and imported", async () => {
+  await page.goto("/work/register");
+  await see(page, "Nothing to show");
+  await upload(page, "/work/register/import", `Payments\n\nSUPPLIER;Amount;Due;Note\nAcme;1.234;13/02/2027;x\n${AWKWARD};5;01/03/2027`);
+  await see(page, "Column B (Amount)");
+  await inspect(page, "intake-errors");
+  await page.getByLabel("Decimal mark").selectOption("comma");
+  await press(page, "Check again");
+  await see(page, "2027-03-01");
+  await inspect(page, "intake-preview");
+  await press(page, "Open 2 cases");
+  await see(page, "The import is finished");
+  await press(page, "Register");
+  await see(page, "1239.00");
+  await inspect(page, "intake-parts");
+});
+
+test("records are imported, found, edited and deleted without script", async () => {
+  const records = "/work/register/records/supplier";
+  await upload(plain, `${records}/import`, "Name,Town\nA/B & Co,Ely\nBolt,York");
+  await see(plain, "headed “Key”");
+  await plain.getByLabel("Each record's key").selectOption("name");
+  await press(plain, "Check again");
+  await press(plain, "Import 2 records");
+  while (await plain.getByRole("link", { name: "Refresh" }).count()) await plain.reload();
+  await press(plain, "Go to the records");
+  await plain.getByLabel("Find by").selectOption("town");
+  await plain.getByLabel("Exact value").fill("Ely");
+  await press(plain, "Find");
+  assert.equal(await plain.locator("tbody tr").count(), 1);
+  await press(plain, "A/B & Co");
+  await press(plain, "Edit");
+
+  await page.goto(records);
+  await inspect(page, "intake-records");
+  await page.goto(plain.url());
+  await plain.getByLabel("Town").fill("Hull");
+  await press(plain, "Save the record");
+  await see(plain, "Version 2");
+  await page.getByLabel("IBAN").fill("NL91ABNA0417164300");
+  await press(page, "Save the record");
+  await see(page, "Someone changed this record");
+  await inspect(page, "intake-conflict");
+  await press(page, "Save the record");
+  await press(page, "Go to its case");
+  await see(page, "Change supplier A/B & Co");
+
+  await plain.getByText("Delete…").click();
+  await press(plain, "Delete the record");
+  await see(plain, "This change waits for approval");
+});
