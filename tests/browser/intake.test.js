@@ -1,6 +1,8 @@
 // A clerk's day: many cases at once, the characters' screens, and records. Each test goes on from the last.
 
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { inspect, launch, press, see } from "./browser.js";
@@ -49,7 +51,9 @@ test("files that are too large lose no text, and each file can have its own case
   await page.getByLabel("E-mail address").fill("maya@example.org");
   await page.getByLabel("Request").fill(`Since Tuesday ${QUOTE}.`);
   await page.getByLabel("Open one case for each file").check();
-  await page.getByLabel("Files").setInputFiles(file("large.bin", Buffer.alloc(33 << 20)));
+  const large = join(site.data, "large.bin");
+  await writeFile(large, Buffer.alloc(65 << 20));
+  await page.getByLabel("Files").setInputFiles(large);
   await press(page, "Open the case");
   await see(page, "There is a problem");
   assert.equal(await page.getByLabel("Name").inputValue(), "Maya Haddad");

@@ -110,9 +110,21 @@ impl<'f> Reader<'f> {
         }
     }
 
+    /// Whether this is a column of numbers, and `total` is the sum of the `others`.
+    pub fn adds_up<'c>(&self, mut others: impl Iterator<Item = &'c Cell>, total: &Cell) -> bool {
+        let add = |sum: Decimal, cell| sum.checked_add(self.number(cell).ok()?);
+        matches!(self.kind, Kind::Integer | Kind::Number | Kind::Amount(_))
+            && self.number(total).is_ok_and(|total| others.try_fold(Decimal::ZERO, add) == Some(total))
+    }
+
     fn number(&self, cell: &Cell) -> Read<Decimal> {
         let text = cell.text();
         if let Some(exact) = if let Cell::Number(exact, _) = cell { Some(*exact) } else { whole(text) } {
+            return Ok(exact);
+        }
+        if let Some(exact) =
+            Decimal::from_scientific(&text.replace(',', ".")).ok().filter(|_| has_exponent(text))
+        {
             return Ok(exact);
         }
         let clashes = |amount: &Amount| {
@@ -137,6 +149,14 @@ impl<'f> Reader<'f> {
 
 fn whole(text: &str) -> Option<Decimal> {
     text.parse::<i64>().ok().map(Decimal::from)
+}
+
+/// 1.5E+03: one digit before the mark, which can then only be the decimal one.
+fn has_exponent(text: &str) -> bool {
+    text.split_once(['e', 'E']).is_some_and(|(digits, power)| {
+        let whole = digits.trim_start_matches('-').split(['.', ',']).next().unwrap_or_default();
+        whole.len() == 1 && power.parse::<i8>().is_ok()
+    })
 }
 
 /// The decimal mark that a number with only one reading proves.

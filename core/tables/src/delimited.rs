@@ -24,7 +24,7 @@ pub fn read(bytes: &[u8], fields: &Fields) -> Result<Sheet, Unreadable> {
     let (text, encoding, damaged) = encoding.decode(bytes);
     if damaged || text.contains(END) || text.starts_with("%PDF") {
         return Err(Unreadable(
-            "This is not a CSV or XLSX file. Save it as XLSX, or as CSV in UTF-8.".into(),
+            "The file holds bytes that are not text. Save it as XLSX, or as CSV in UTF-8.".into(),
         ));
     }
     let text =

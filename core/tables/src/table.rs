@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 use crate::{
     Key, Layout, MOST_ROWS, Stated, Unreadable,
     column::{Reader, spelled},
-    field::{Field, Fields},
+    field::{Field, Fields, fold},
     sheet::{Line, Sheet, letters, too_many},
 };
 
 const MOST_PROBLEMS: usize = 200;
+const TOTALS: [&str; 9] =
+    ["total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "suma"];
 const MOST_COLUMNS: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -80,7 +82,7 @@ impl Table {
             Unreadable(format!("No row holds headings. Put these above the columns: {}.", wanted()))
         })?;
         // Exports repeat the headings on each page.
-        let lines: Vec<_> = lines.iter().filter(|line| line.cells != headings.cells).collect();
+        let mut lines: Vec<_> = lines.iter().filter(|line| line.cells != headings.cells).collect();
         match lines.len() {
             0 => {
                 return Err(Unreadable(format!(
@@ -99,6 +101,12 @@ impl Table {
             ));
         }
         let sources = table.match_columns(headings, &lines, fields, stated)?;
+        if let Some(total) = lines.split_last().filter(|(last, above)| is_total(last, above, &sources)) {
+            table
+                .notes
+                .push(format!("Row {} is the total of the rows above it, and was left out.", total.0.number));
+            lines.pop();
+        }
         let mut rows = Rows { sources, fields, layout, width: headings.width, keys: HashMap::new() };
         for line in lines {
             match rows.read(line) {
@@ -224,6 +232,16 @@ impl Rows<'_> {
         });
         Err(explained.collect())
     }
+}
+
+/// Its label is not enough, since a firm can be called Total.
+fn is_total(last: &Line, above: &[&Line], sources: &HashMap<usize, Source<'_>>) -> bool {
+    let labelled = last.cells.iter().any(|(_, cell)| TOTALS.contains(&fold(cell.text()).as_str()));
+    let adds_up = |(at, total): &(usize, _)| {
+        let column = above.iter().flat_map(|line| &line.cells).filter(|(column, _)| column == at);
+        sources.get(at).is_some_and(|source| source.reader.adds_up(column.map(|(_, cell)| cell), total))
+    };
+    labelled && !above.is_empty() && last.cells.iter().any(adds_up)
 }
 
 fn place(into: &mut Value, path: &[String], value: Value) {

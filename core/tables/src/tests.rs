@@ -84,6 +84,8 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let files = [
         plain.into(),
         format!("\u{feff}sep=|\n{}", plain.replace(',', "|")).into(),
+        format!("{plain}\nTotal,,2434.50,,,").into(),
+        plain.replace("1234.50", "1.2345E+03").into(),
         saved.into(),
         encoding_rs::WINDOWS_1252.encode(saved).0.into_owned(),
         wide,
@@ -146,6 +148,7 @@ fn keys_are_unique_and_the_template_reads_back() {
     let row =
         json!({"name": "Ann", "weight": 2.5, "kind": "A+", "tags": ["x", "y"], "home": {"town": "Ely"}});
     assert_eq!(read(file), Ok(vec![row]));
+    assert_eq!(read("name,total\nShell,5\nTotal,7").unwrap().len(), 2);
     assert_eq!(read("name\nSmith, Ann"), Ok(vec![json!({"name": "Smith, Ann"})]));
 }
 

@@ -58,6 +58,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 pub async fn open(user: &User, Submission { fields, files }: Submission) -> Result<HttpResponse> {
     // Also one that was switched off since the form was shown, so that what was typed comes back.
     let character = named(user, user.platform.characters(&user.actor))?;
+    // Only staff get the forecast, and anyone else is refused before the form is read.
+    user.platform.forecast(&user.actor, &character.slug)?;
     let had_files = files.as_ref().is_ok_and(|files| !files.is_empty());
     let (form, attempt) = (Form::posted(&character.input, &fields), Attempt::posted(&fields));
     let mut attempt = match (form.value(), files) {

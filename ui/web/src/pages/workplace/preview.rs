@@ -57,13 +57,12 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
                     p { "Nothing has been imported yet." @if left_out > 0 { " " strong { (kit::count(left_out, "column")) " will be left out." } } }
                 },
             );
-            let aside = html! {
+            let main = html! {
+                (columns(preview))
                 @if opens { (forecast::card(user, &import.target.character, Some(rows))) }
-                (options)
+                div.actions { (confirm(user, &import, &label)) (again()) }
             };
-            let main =
-                html! { (columns(preview)) div.actions { (confirm(user, &import, &label)) (again()) } };
-            html! { (banner) (sample(preview)) (kit::columns(main, aside)) }
+            html! { (banner) (sample(preview)) (kit::columns(main, options)) }
         }
         (Ok(preview), _) => progress(user, &import, preview.good_rows),
     };
