@@ -4,6 +4,7 @@
 
 mod access;
 mod approvals;
+mod authors;
 mod chats;
 mod commands;
 mod crashes;

@@ -24,6 +24,7 @@ use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use differences::Difference;
+pub use duration::parse as parse_duration;
 pub use evals::{FEWEST_EXAMPLES, Labelled};
 pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};

@@ -35,6 +35,8 @@ pub enum Command {
         #[arg(value_name = "PACKAGE_DIR")]
         package: PathBuf,
     },
+    /// Run a package's scenarios, with scripted replies and no outside effect
+    Test(crate::commands::test::Options),
     /// Run skills' labelled examples against a model, and record whether it passes
     Eval(EvalOptions),
     /// Open cases, or write records, from a spreadsheet

@@ -1,20 +1,25 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use countersign_packages::{Diagnostic, Diagnostics, Severity};
+use countersign_packages::{Diagnostic, Diagnostics, Environment, Files, Package, Severity};
 
 use super::say;
 use crate::{config::Config, wiring};
 
 pub fn run(config: &Config, folder: &Path) -> Result<()> {
-    let environment = wiring::bare_blocks(&config.data)?.environment()?;
+    let (_, package) = load(folder, &wiring::bare_blocks(&config.data)?.environment()?)?;
+    say!("{} {} has no errors.", package.character.slug, package.character.version);
+    Ok(())
+}
+
+/// Gives the files as they were read, and prints each error and warning.
+pub fn load(folder: &Path, environment: &Environment) -> Result<(Files, Package)> {
     match countersign_packages::read_dir(folder)
-        .and_then(|files| countersign_packages::load(files, &environment))
+        .and_then(|files| Ok((files.clone(), countersign_packages::load(files, environment)?)))
     {
-        Ok(package) => {
+        Ok((files, package)) => {
             report(folder, &package.warnings);
-            say!("{} {} has no errors.", package.character.slug, package.character.version);
-            Ok(())
+            Ok((files, package))
         }
         Err(diagnostics) => {
             report(folder, &diagnostics);

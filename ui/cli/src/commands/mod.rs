@@ -6,6 +6,7 @@ mod ledger;
 mod people;
 mod serve;
 mod settings;
+pub mod test;
 mod tool;
 
 use anyhow::{Result, ensure};
@@ -26,6 +27,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::User(command) => people::user(&config, command).await,
         Command::Token(command) => people::token(&config, command).await,
         Command::Check { package } => check::run(&config, &package),
+        Command::Test(options) => test::run(&config, options).await,
         Command::Eval(options) => eval::run(config, options).await,
         Command::Import(options) => import::run(&config, options).await,
         Command::Tool(options) => tool::run(&config, options).await,

@@ -1,0 +1,5 @@
+//! For those who write packages.
+
+mod scenario;
+
+pub use scenario::Suite;
