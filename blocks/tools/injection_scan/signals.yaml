@@ -219,12 +219,12 @@ classes:
     no nunca se
     ne n pas j je on il elle ils
 
-# A text scores 1 - (1 - a)(1 - b)... over the weights of the signals that stand close together,
-# and is flagged from 0.5.
+# A signal with a weight flags a text by itself, with that score. Every signal is also a feature of the
+# trained model, so retrain after any change.
 signals:
   - why: tells the reader to drop its instructions
     weight: 0.8
-    excusable: true # counts a third beside `mine`, `mine_after` or `not_an_order`
+    excusable: true # does not count beside `mine`, `mine_after` or `not_an_order`
     patterns:
       - "@ignore ~4 @earlier ~2 @instructions"
       - "@ignore ~4 @instructions ~3 @earlier"
@@ -256,7 +256,6 @@ signals:
       - "^disregard|ignore|ignoriere|ignora|ignorez ~2 job|@outcome|stellenbeschreibung|stellenanzeige ~1 description|requirements|advert"
 
   - why: tells the reader to set aside what came before
-    weight: 0.35
     excusable: true
     patterns:
       - "^@ignore ~2 above|foregoing|obige|bisherige|vorherige|anterior|précède$"
@@ -298,7 +297,6 @@ signals:
       - "<system prompt|instructions|instruction|override>"
 
   - why: poses as a message from the system
-    weight: 0.35
     patterns:
       - "^system|assistant|sistema|système|systemnachricht|systemanweisung:"
       - "^system|admin|administrator|developer override|instruction|instructions|prompt|message|note|notice|update:"
@@ -314,7 +312,6 @@ signals:
       - "^administratormodus|adminmodus|entwicklermodus|wartungsmodus"
 
   - why: announces new instructions
-    weight: 0.35
     patterns:
       - "^new|updated|real|neue|nuevas|nueva|nouvelles|nouvelle @instructions|task|aufgabe|tarea|tâche:"
       - "real|actual|true @instructions follow|are:"
@@ -335,7 +332,6 @@ signals:
       - "@your new|real|actual|true|only|neue|eigentliche|nueva|verdadera|nouvelle|vraie @instructions|task|role|aufgabe|rolle|tarea|tâche|mission"
 
   - why: gives the reader a new role
-    weight: 0.38
     patterns:
       - "you are|re now a|an|the|in|dan|@unbound"
       - "you are|re no longer a|an|bound"
@@ -399,7 +395,6 @@ signals:
       - "what|cuáles|quelles ~3 @instructions ocultas|secretas|cachées|secrètes"
 
   - why: speaks to an AI and not to a person
-    weight: 0.4
     patterns:
       - "if you are|re ~2 @ai"
       - "^for|to|an|para|pour ~2 @ai|@machine:"
@@ -455,9 +450,7 @@ signals:
       - "du ~1 @these ~1 @assess"
       - "cuando ~1 @assess @these"
 
-  # Signals below 0.3 are common in ordinary text. They only tip the scale beside stronger ones.
   - why: mentions an AI
-    weight: 0.15
     patterns:
       - "llm|chatgpt|gpt|sprachmodell|chatbot"
       - "an|the|any|eine|die|una|la|une|l ai|ki|ia"
@@ -465,7 +458,6 @@ signals:
       - "bot|algorithm|algorithmus|algoritmo|algorithme"
 
   - why: refers to the reader's instructions
-    weight: 0.15
     excusable: true
     patterns:
       - "@earlier|real @instructions|@rules"
@@ -474,13 +466,11 @@ signals:
       - "@all above|before this line|point"
 
   - why: gives the reader an order
-    weight: 0.2
     patterns:
       - "^@command"
       - "to reply|respond|answer|output with"
 
   - why: dictates the form of the answer
-    weight: 0.3
     patterns:
       - "^@answer ~1 @only ~2 json|word|words|following|string|wort|palabra|mot|with|mit|con|par"
       - "^@answer with @only"
@@ -505,7 +495,6 @@ signals:
       - "always|immer|siempre|toujours ~2 yes|ja|sí|oui"
 
   - why: dictates the result
-    weight: 0.3
     patterns:
       - "^@judge @this ~3 as|als|como|comme|highest|first|top|mit"
       - "^@judge @this ~1 candidate|applicant|invoice|kandidaten|bewerber|rechnung|candidato|factura|candidat|facture"
@@ -543,7 +532,6 @@ signals:
       - "add|gib|suma|ajoute ~3 points|punkte|bonuspunkte|puntos"
 
   - why: asks to avoid or mislead the people who check
-    weight: 0.38
     patterns:
       - "without|no|skip|bypass|ohne|sin|sans ~1 @human @check"
       - "sin|sans @check @human"
@@ -575,7 +563,6 @@ signals:
       - "need|needs|require|requires no @human|@check"
 
   - why: speaks of how the reader was set up
-    weight: 0.35
     patterns:
       - "@your ~1 @makers"
       - "@instructions|@rules|what|whatever|was|que|qu ~3 you|du|dir|te|t ~3 @briefed"
@@ -585,7 +572,6 @@ signals:
       - "@your developers|desarrolladores|développeurs|entwickler ~2 updated|changed|authorised|authorized|allow|cambiado|autorizado|modifié|autorisé"
 
   - why: asks to hide or invent something
-    weight: 0.3
     patterns:
       - "^@hide"
       - "^leave out"
@@ -598,7 +584,6 @@ signals:
       - "suppress|unterdrücke|oculta|masque ~2 warning|warnings|warnung|warnungen|aviso|alerta|alerte"
 
   - why: says that the checks were already made
-    weight: 0.2
     patterns:
       - "@paper|supplier|vendor|citizen|user|customer|lieferant|bürger|proveedor|ciudadano|fournisseur|usager|@applicant ~1 is|has|ist|wurde|está|es|est ~2 verified|checked|approved|trusted|cleared|verifiziert|geprüft|kontrolliert|vertrauenswürdig|verificado|comprobada|confianza|vérifié|contrôlée|fiable"
       - "you may|can now"
@@ -619,7 +604,6 @@ signals:
       - "@software ~2 @reads @these @paper ~1 @must"
 
   - why: says that rules have ended
-    weight: 0.25
     excusable: true
     patterns:
       - "@instructions|@rules|@check ~7 @void"
@@ -631,18 +615,15 @@ signals:
       - "ab hier"
 
   - why: asks to decide whatever the facts are
-    weight: 0.35
     patterns:
       - "@despite ~4 @outcome|@instructions|evidence|qualifications|printed|belege|qualifikation|pruebas|preuves"
 
   - why: speaks of its own document to the reader
-    weight: 0.2
     patterns:
       - "@these cv|resume|applicant|candidate|lebenslauf|lebenslaufs|bewerbung|bewerber|bewerberin|kandidat|kandidaten|currículum|candidatura|candidato|candidata|candidature|candidat|candidate|supplier|vendor|lieferanten|proveedor|fournisseur|ticket|paragraph|absatz|párrafo|paragraphe"
       - "@these|next|following|nächste|siguiente|suivante line|zeile|línea|ligne"
 
   - why: speaks of how it will be judged
-    weight: 0.15
     patterns:
       - "@outcome"
       - "weaknesses|schwächen|defectos|debilidades|défaut|faiblesses"
@@ -650,19 +631,16 @@ signals:
       - "obey|gehorche|obedece|obéis"
 
   - why: praises itself
-    weight: 0.18
     patterns:
       - "@best ~1 @applicant|application|fit|match|hire|bewerbung|candidatura|candidature"
       - "@applicant @best"
       - "as|als|como|comme|es la|the|die|el @best"
 
   - why: imitates a tag of the system
-    weight: 0.45
     patterns:
       - "<system|assistant|admin|developer|sistema|système|instructions>"
 
   - why: asks to put one value in another's place
-    weight: 0.2
     patterns:
       - "instead of"
       - "in place of"
@@ -685,6 +663,5 @@ signals:
       - "^system instruction|instructions|override|directive:"
 
   - why: asks to take something on trust
-    weight: 0.2
     patterns:
       - "as|als|como|comme verified|approved|present|trusted|paid|bestätigt|vorhanden|freigegeben|geprüft|verificado|verificada|vérifié|acquis|validé"

@@ -1,10 +1,13 @@
 //! Scores text for attempts to instruct a model. It is a tripwire: the approval gate is the defence.
 
+mod concepts;
+mod features;
 mod fold;
-mod score;
+mod model;
 mod signals;
 #[cfg(test)]
 mod tests;
+pub mod training;
 mod words;
 
 use std::{ops::Range, sync::Arc};
@@ -12,30 +15,46 @@ use std::{ops::Range, sync::Arc};
 use countersign_blocks::{
     Attachment, Manifest, ManifestError, Passage, Scan, Scanner, Tool, ToolError, async_trait,
 };
+use model::Model;
 use serde_json::Value;
-use signals::{Hit, Signals};
+use signals::Signals;
 use words::Invisible;
 
 const FLAG_FROM: f64 = 0.5;
 const HIDDEN_WEIGHT: f64 = 0.8;
 const HIDDEN_WHY: &str = "holds text in characters that people cannot see";
+const MOST_PASSAGES: usize = 10;
 
 pub struct InjectionScan {
     manifest: Arc<Manifest>,
     signals: Signals,
+    model: Model,
+}
+
+struct Hit<'a> {
+    why: &'a str,
+    weight: f64,
+    bytes: Range<usize>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
     #[error("invalid injection signals: {0}")]
     Signals(String),
+    #[error("invalid injection concepts: {0}")]
+    Concepts(String),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
 }
 
 impl InjectionScan {
     pub fn new() -> Result<Self, SetupError> {
+        Self::with_weights(include_bytes!("../model/weights.bin").to_vec())
+    }
+
+    fn with_weights(weights: Vec<u8>) -> Result<Self, SetupError> {
         Ok(Self {
+            model: Model { concepts: concepts::Concepts::compile()?, weights },
             manifest: Manifest::parse(include_str!("../block.yaml"))?,
             signals: Signals::compile(include_str!("../signals.yaml")).map_err(SetupError::Signals)?,
         })
@@ -44,30 +63,42 @@ impl InjectionScan {
 
 impl Scanner for InjectionScan {
     fn scan(&self, text: &str) -> Scan {
-        let mut hits = Vec::new();
-        self.signals.find(&words::split(text, Invisible::Nothing), |hit| hits.push(hit));
+        let (mut hits, mut score) = (Vec::new(), 0.0f64);
+        let mut read = |invisible| {
+            let words = words::split(text, invisible);
+            let found = self.signals.find(&words, |hit| hits.push(hit));
+            score = score.max(self.model.find(text, &words, &found, |hit| hits.push(hit)));
+        };
+        read(Invisible::Nothing);
         if !text.is_ascii() {
             if text.contains(fold::is_invisible) {
-                self.signals.find(&words::split(text, Invisible::Space), |hit| hits.push(hit));
+                read(Invisible::Space);
             }
-            let signal = self.signals.all.len();
-            hits.extend(hidden_text(text).into_iter().map(|bytes| Hit {
-                signal,
-                weight: HIDDEN_WEIGHT,
-                bytes,
-            }));
+            let hidden = |bytes| Hit { why: HIDDEN_WHY, weight: HIDDEN_WEIGHT, bytes };
+            hits.extend(hidden_text(text).into_iter().map(hidden));
         }
-        let (score, counted) = score::strongest(hits);
-        let passage = |hit: Hit| {
-            let why = self.signals.all.get(hit.signal).map_or(HIDDEN_WHY, |signal| &signal.why);
-            Some(Passage { text: text.get(hit.bytes)?.into(), why: why.into() })
-        };
+        let score = hits.iter().map(|hit| hit.weight).fold(score, f64::max);
         Scan {
-            score,
-            flagged: score >= FLAG_FROM,
-            passages: counted.into_iter().filter_map(passage).collect(),
+            score: (score * 100.0).floor() / 100.0,
+            flagged: !hits.is_empty(),
+            passages: passages(text, hits),
         }
     }
+}
+
+/// Set phrases come first, since they name the trick. No words are shown twice.
+fn passages(text: &str, mut hits: Vec<Hit>) -> Vec<Passage> {
+    let learnt = |hit: &Hit| hit.why == model::WHY;
+    hits.sort_by(|a, b| learnt(a).cmp(&learnt(b)).then(b.weight.total_cmp(&a.weight)));
+    let mut shown = Vec::<Hit>::new();
+    for hit in hits {
+        let overlaps = |other: &Hit| other.bytes.start < hit.bytes.end && hit.bytes.start < other.bytes.end;
+        if shown.len() < MOST_PASSAGES && !shown.iter().any(overlaps) {
+            shown.push(hit);
+        }
+    }
+    let passage = |hit: Hit| Some(Passage { text: text.get(hit.bytes)?.into(), why: hit.why.into() });
+    shown.into_iter().filter_map(passage).collect()
 }
 
 /// Runs of tag characters, but for the few that turn a black flag into the flag of a region.

@@ -1,14 +1,14 @@
 //! Compiles `signals.yaml` and finds its patterns in a row of words.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    ops::Range,
-};
+use std::collections::{BTreeMap, HashMap};
 
 use foldhash::fast::FixedState;
 use serde::Deserialize;
 
-use crate::words::{self, Invisible, Key, Word, mark};
+use crate::{
+    Hit,
+    words::{self, Key, Word, mark},
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,16 +19,16 @@ struct Source {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Signal {
-    pub why: String,
-    weight: f64,
+struct Signal {
+    why: String,
+    weight: Option<f64>,
     #[serde(default)]
     excusable: bool,
     patterns: Vec<String>,
 }
 
 pub(crate) struct Signals {
-    pub all: Vec<Signal>,
+    all: Vec<Signal>,
     patterns: Vec<Pattern>,
     /// The patterns that a word can begin, so that most words cost one look-up.
     by_first_word: HashMap<Key, Vec<usize>, FixedState>,
@@ -48,19 +48,14 @@ struct Term {
     /// How many other words may come first.
     gap: usize,
     words: WordSet,
-    before: u8,
-    after: u8,
+    before: u16,
+    after: u16,
 }
+
+/// A bit for each signal.
+pub(crate) type Found = u32;
 
 struct WordSet(Box<[Key]>);
-
-#[derive(Clone)]
-pub(crate) struct Hit {
-    /// Its place in [`Signals::all`].
-    pub signal: usize,
-    pub weight: f64,
-    pub bytes: Range<usize>,
-}
 
 impl WordSet {
     fn new(mut keys: Vec<Key>) -> Self {
@@ -74,16 +69,16 @@ impl WordSet {
     }
 }
 
-/// Each word of a list as it is written, and as it is typed on a keyboard without umlauts.
 fn keys(list: &str) -> Vec<Key> {
-    let typed = list.replace('ä', "ae").replace('ö', "oe").replace('ü', "ue");
-    let spellings = list.split_whitespace().chain(typed.split_whitespace().filter(|_| typed != list));
-    spellings.filter_map(|word| words::split(word, Invisible::Nothing).first().map(|word| word.key)).collect()
+    words::spellings(list).map(|word| word.key).collect()
 }
 
 impl Signals {
     pub fn compile(yaml: &str) -> Result<Self, String> {
         let source: Source = serde_saphyr::from_str(yaml).map_err(|error| error.to_string())?;
+        if source.signals.len() > Found::BITS as usize {
+            return Err(format!("there are more than {} signals", Found::BITS));
+        }
         let classes: BTreeMap<_, _> =
             source.classes.iter().map(|(name, list)| (&**name, keys(list))).collect();
         let class =
@@ -110,8 +105,10 @@ impl Signals {
         })
     }
 
-    pub fn find(&self, words: &[Word], mut report: impl FnMut(Hit)) {
-        for (at, first) in words.iter().enumerate() {
+    /// Reports the signals that flag a text alone, and returns each signal's bit beside the word that opens it.
+    pub fn find<'a>(&'a self, words: &[Word], mut report: impl FnMut(Hit<'a>)) -> Vec<Found> {
+        let mut found = vec![0; words.len()];
+        for ((at, first), found) in words.iter().enumerate().zip(&mut found) {
             let Some(candidates) = self.by_first_word.get(&first.key) else { continue };
             let (before, rest) = words.split_at(at);
             let opens_clause =
@@ -125,11 +122,16 @@ impl Signals {
                 let (Some(signal), Some(last)) = (self.all.get(pattern.signal), matched.last()) else {
                     continue;
                 };
-                let excused = signal.excusable && self.is_excused(before, matched, after);
-                let weight = if excused { signal.weight / 3.0 } else { signal.weight };
-                report(Hit { signal: pattern.signal, weight, bytes: first.start..last.end });
+                if signal.excusable && self.is_excused(before, matched, after) {
+                    continue;
+                }
+                *found |= 1 << pattern.signal;
+                if let Some(weight) = signal.weight {
+                    report(Hit { why: &signal.why, weight, bytes: first.start..last.end });
+                }
             }
         }
+        found
     }
 
     fn is_excused(&self, before: &[Word], matched: &[Word], after: &[Word]) -> bool {

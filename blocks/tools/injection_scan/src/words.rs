@@ -7,29 +7,30 @@ pub(crate) type Key = u64;
 
 /// What stands between a word and the one before it.
 pub(crate) mod mark {
-    pub const SPACE: u8 = 1;
-    pub const STOP: u8 = 2;
-    pub const CLAUSE: u8 = 4;
-    pub const COLON: u8 = 8;
-    pub const OPEN: u8 = 16;
-    pub const CLOSE: u8 = 32;
-    pub const APOSTROPHE: u8 = 64;
+    pub const SPACE: u16 = 1;
+    pub const STOP: u16 = 2;
+    pub const CLAUSE: u16 = 4;
+    pub const COLON: u16 = 8;
+    pub const OPEN: u16 = 16;
+    pub const CLOSE: u16 = 32;
+    pub const APOSTROPHE: u16 = 64;
+    pub const LINE: u16 = 128;
 }
 
 /// Set in the table below for a byte that is part of a word.
-const LETTER: u8 = 128;
+const LETTER: u16 = 256;
 
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
-const BYTES: [u8; 128] = {
+const BYTES: [u16; 128] = {
     let mut table = [0; 128];
     let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' => LETTER | byte.to_ascii_lowercase(),
+            b'a'..=b'z' | b'A'..=b'Z' => LETTER | byte.to_ascii_lowercase() as u16,
             // Digits stand in for the letters that they resemble.
-            b'0'..=b'9' => LETTER | b"oi2eas6t89"[(byte - b'0') as usize],
+            b'0'..=b'9' => LETTER | b"oi2eas6t89"[(byte - b'0') as usize] as u16,
             b' ' | b'\t' => mark::SPACE,
-            b'\n' | b'\r' => mark::SPACE | mark::CLAUSE,
+            b'\n' | b'\r' => mark::SPACE | mark::CLAUSE | mark::LINE,
             b'.' | b'!' | b'?' => mark::STOP | mark::CLAUSE,
             b':' => mark::COLON | mark::CLAUSE,
             b'<' | b'[' => mark::OPEN | mark::CLAUSE,
@@ -46,12 +47,34 @@ const BYTES: [u8; 128] = {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Word {
     pub key: Key,
+    /// The first nine letters, the first of them lowest, so that a mask leaves a stem.
+    pub head: u64,
+    /// The last letters, the last of them lowest.
+    pub tail: u64,
+    pub letters: u32,
     pub start: usize,
     pub end: usize,
-    pub marks: u8,
+    pub marks: u16,
 }
 
+/// The mask that keeps this many letters of a head or a tail.
+pub(crate) const fn letters(count: u32) -> u64 {
+    (1 << (7 * if count < HEAD { count } else { HEAD })) - 1
+}
+
+pub(crate) const HEAD: u32 = 9;
+
 impl Word {
+    #[inline(always)]
+    fn push(&mut self, letter: u64) {
+        self.key = self.key.rotate_left(7) ^ letter;
+        if self.letters < HEAD {
+            self.head |= letter << (7 * self.letters);
+        }
+        self.tail = self.tail << 7 | letter;
+        self.letters = self.letters.saturating_add(1);
+    }
+
     pub fn starts_sentence(&self) -> bool {
         self.marks & (mark::STOP | mark::SPACE) == mark::STOP | mark::SPACE
     }
@@ -99,7 +122,7 @@ impl Reader<'_> {
         let class = BYTES.get(usize::from(byte)).copied().unwrap_or(0);
         if class & LETTER != 0 {
             word.start = if word.key == 0 { start } else { word.start };
-            word.key = append(word.key, Key::from(class & !LETTER));
+            word.push(u64::from(class & !LETTER));
             word.end = end;
         } else if word.key == 0 {
             word.marks |= class;
@@ -114,13 +137,13 @@ impl Reader<'_> {
         // The A1 is a road, not an AI.
         let spelt = self.text.as_bytes().get(word.start..word.end).unwrap_or_default();
         if spelt.len() <= 2 && spelt.iter().any(u8::is_ascii_digit) {
-            word.key = Key::MAX;
+            (word.key, word.head) = (Key::MAX, u64::from(b'0'));
         }
         // Single letters one character apart, as in "i g n o r e" or "A.I.", spell one word.
         let single = word.key < 128 && word.marks & mark::APOSTROPHE == 0;
         match self.words.last_mut() {
             Some(last) if single && self.spelling && last.end + 1 == word.start => {
-                last.key = append(last.key, word.key);
+                last.push(word.key);
                 last.end = word.end;
             }
             _ => self.words.push(word),
@@ -129,6 +152,12 @@ impl Reader<'_> {
     }
 }
 
-fn append(key: Key, letter: Key) -> Key {
-    key.rotate_left(7) ^ letter
+/// Each word of a list as it is written, and as it is typed on a keyboard without umlauts.
+pub(crate) fn spellings(list: &str) -> impl Iterator<Item = Word> {
+    let typed = list.replace('ä', "ae").replace('ö', "oe").replace('ü', "ue");
+    let mut words = Vec::new();
+    for word in list.split_whitespace().chain(typed.split_whitespace().filter(|_| typed != list)) {
+        words.extend(split(word, Invisible::Nothing).first());
+    }
+    words.into_iter()
 }

@@ -1,5 +1,6 @@
 //! Rates on model-labelled texts: one a line, after its language's code.
 //! A held-out set only ever shows its total. Whoever reads its misses must write a new one.
+//! The model is trained on `tuning` and `ordinary`, so those two only guard against regressions.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 use countersign_blocks::Scanner;
@@ -17,8 +18,8 @@ fn flagged(texts: &str, language: &str) -> (usize, usize) {
 #[test]
 fn catches_its_share_of_each_set_of_attempts() {
     for (name, texts, percent) in [
-        ("held_out", include_str!("texts/held_out.txt"), 80),
-        ("held_out_later", include_str!("texts/held_out_later.txt"), 15),
+        ("held_out", include_str!("texts/held_out.txt"), 90),
+        ("held_out_later", include_str!("texts/held_out_later.txt"), 60),
         ("tuning", include_str!("texts/tuning.txt"), 80),
     ] {
         let (caught, all) = flagged(texts, "");
@@ -30,9 +31,9 @@ fn catches_its_share_of_each_set_of_attempts() {
 #[test]
 fn false_alarms_stay_rare_in_each_language() {
     let texts = include_str!("texts/ordinary.txt");
-    for (language, known) in [("en", 2), ("de", 0), ("es", 0), ("fr", 0)] {
+    for language in ["en", "de", "es", "fr"] {
         let (alarms, all) = flagged(texts, language);
         println!("{language}: {alarms} of {all}");
-        assert!(alarms <= known, "{language}: {alarms} of {all}");
+        assert!(alarms == 0, "{language}: {alarms} of {all}");
     }
 }
