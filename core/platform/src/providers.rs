@@ -97,7 +97,7 @@ impl Platform {
         Ok(ProvidersView {
             kinds: self.providers.supplier.iter().flat_map(|supplier| supplier.kinds()).cloned().collect(),
             entered: actor.directory().providers.values().cloned().collect(),
-            models: self.models.read().clone().into_iter().map(described).collect(),
+            models: self.named_models().into_iter().map(described).collect(),
             connectors: self.gateway.descriptions(),
         })
     }

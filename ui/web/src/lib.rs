@@ -40,6 +40,7 @@ fn mounts() -> Vec<Mount> {
         ),
         ("/sign-out", show(account::sign_out_page), Some(submit(account::sign_out))),
         ("/password", show(account::password_page), Some(submit(account::set_password))),
+        ("/account/chats", show(pages::chats::page), Some(submit(pages::chats::act))),
         ("/kit", show(pages::gallery::page), None),
         // The inbox.
         ("/inbox", show(inbox::page), None),
@@ -73,10 +74,12 @@ fn mounts() -> Vec<Mount> {
         ("/imports/{import}", show(import::preview), Some(submit(import::act))),
         // One case.
         ("/cases/{id}", show(case::page), Some(submit(case::act))),
+        ("/cases/{id}/reply", show(pages::conversation::page), Some(submit(pages::conversation::act))),
         ("/cases/{id}/team", show(pages::teamwork::page), Some(submit(pages::teamwork::act))),
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),
+        ("/admin/skills", show(admin::skills::page), Some(submit(admin::skills::run))),
         ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
         ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),
         ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),

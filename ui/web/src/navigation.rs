@@ -14,7 +14,8 @@ enum Section {
 }
 
 /// Addresses that have no link of their own, and the place that they belong to.
-const BELONGS_TO: &[(&str, &str)] = &[("/approvals", "/inbox"), ("/tasks", "/inbox")];
+const BELONGS_TO: &[(&str, &str)] =
+    &[("/approvals", "/inbox"), ("/tasks", "/inbox"), ("/admin/skills", "/admin/providers")];
 
 /// Each with whether this person is shown it.
 #[rustfmt::skip]

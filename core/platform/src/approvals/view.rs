@@ -49,8 +49,8 @@ pub struct ActionView {
     pub unedited: Option<Value>,
     /// The mode under which it needed no approval.
     pub waiver: Option<Autonomy>,
-    /// Whether it is a reply to the case's sender.
-    pub to_sender: bool,
+    /// Its words, if it is a reply to the case's sender.
+    pub to_sender: Option<String>,
     /// What the service last said of the message.
     pub delivery: Option<crate::DeliveryState>,
     pub votes: Vec<VoteView>,
@@ -260,7 +260,7 @@ impl Platform {
                 .transpose()?
                 .map(|first: Proposal| first.payload),
             waiver: action.waiver,
-            to_sender: action.to_sender.is_some(),
+            to_sender: action.to_sender.as_ref().map(|reply| case.read(reply.text)).transpose()?,
             delivery: action.delivery,
             votes: votes.collect::<Result<_>>()?,
             note: action.note.map(|note| case.read(note)).transpose()?,

@@ -53,6 +53,8 @@ pub struct MessageView {
     pub at: Timestamp,
     /// Who passed it on.
     pub by: String,
+    /// Whether it came straight from a channel.
+    pub from_sender: bool,
     pub text: String,
 }
 
@@ -130,6 +132,7 @@ impl Platform {
             Ok(MessageView {
                 at: message.at,
                 by: actor.directory().name_of(message.by),
+                from_sender: message.by == Id::NOBODY,
                 text: case.read(message.text)?,
             })
         });

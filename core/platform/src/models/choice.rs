@@ -54,6 +54,13 @@ pub(super) fn model_of(job: &Job) -> Option<&str> {
 }
 
 impl Platform {
+    /// Without the entries that only say which model a skill uses.
+    pub(crate) fn named_models(&self) -> Models {
+        let mut models = self.models.read().clone();
+        models.retain(|name, _| !name.starts_with(FOR_SKILL));
+        models
+    }
+
     pub(super) fn first_choice(&self, slug: &str, skill: &str) -> String {
         let assigned = self.model_named(&format!("{FOR_SKILL}{slug}/{skill}"));
         let assigned = assigned.or_else(|| self.model_named(&format!("{FOR_SKILL}{skill}")));

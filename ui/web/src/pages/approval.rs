@@ -5,7 +5,7 @@ use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Summary,
 use countersign_platform::{ActionState, ApprovalView, Decision, Error, ItemId, Manner, Result, Verdict};
 use maud::{Markup, html};
 
-use super::{case, inbox};
+use super::{case, conversation, inbox};
 use crate::{
     parts::{
         action, claim, evidence,
@@ -89,8 +89,19 @@ async fn record(user: &User, id: ItemId, fields: &Posted) -> Result<String> {
         .decide(&user.actor, id, &Decision { verdict, digest, comment, manner: Manner::Alone })
         .await?;
     // The decision is recorded, so a failure here must not look like its own.
+    let decided = [("decided", &*id.to_string())];
+    if verdict == Verdict::Reject && is_left_unanswered(user, id).await {
+        return Ok(respond::address(&conversation::address(id.case), decided));
+    }
     let next = user.platform.next_approval(&user.actor, &inbox::mine(user), id).await.unwrap_or_default();
-    Ok(address(user, next, &[("decided", &id.to_string())]))
+    Ok(address(user, next, &decided))
+}
+
+/// Whether the action was a reply to the sender, which this person could write in its place.
+async fn is_left_unanswered(user: &User, id: ItemId) -> bool {
+    user.platform.case(&user.actor, id.case).await.is_ok_and(|case| {
+        case.can_work && case.actions.iter().any(|action| action.id == id && action.to_sender.is_some())
+    })
 }
 
 /// Of an approval, or else of the inbox.
@@ -191,6 +202,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
             (kit::banner(Tone::Bad, title, html! { @for warning in &action.warnings { p { (kit::message(warning)) } } }))
         }
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
+        @if let Some(channel) = case.conversation.as_ref().filter(|_| pending && action.to_sender.is_some()) { (conversation::window(user, channel)) }
         @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
         (kit::columns(proposal, html! { (grounds(&view)) @if pending { (approvers(user, &view)) } }))
         @if pending { (decision(user, &view, &refused)) }
@@ -208,6 +220,9 @@ pub fn grounds(ApprovalView { case, model_work, .. }: &ApprovalView) -> Markup {
         }
         @if model_work.len() > MOST_MODEL_STEPS_SHOWN {
             p { "It also rests on " (kit::count(model_work.len() - MOST_MODEL_STEPS_SHOWN, "other model step")) ", in " (case::link(case)) "." }
+        }
+        @if let Some(channel) = &case.conversation {
+            (kit::card("Conversation", Some(conversation::sender(channel)), conversation::thread(case, |_| None)))
         }
         (evidence::request(case, model_work))
     }

@@ -78,7 +78,7 @@ pub fn link(case: &CaseView) -> Markup {
     html! { a href={ "/cases/" (case.id) } { (kit::text(&case.title)) } }
 }
 
-fn is_closed(case: &CaseView) -> bool {
+pub fn is_closed(case: &CaseView) -> bool {
     matches!(case.status, CaseStatus::Done | CaseStatus::Cancelled)
 }
 
@@ -101,7 +101,10 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
             (kit::columns(
                 html! {
                     (kit::card("Steps", None, level.list(user, &work)))
-                    (conversation(user, &case, refused))
+                    @match &case.conversation {
+                        Some(channel) => (super::conversation::card(user, &case, channel)),
+                        None => (passed_on(user, &case, refused)),
+                    }
                     (super::teamwork::card(user, &case).await?)
                 },
                 html! {
@@ -142,7 +145,8 @@ fn identity(user: &User, case: &CaseView) -> Markup {
     html! { (IdentityBar { parent: Some(("Cases", "/cases")), title: &case.title, facts, actions: None }) }
 }
 
-fn conversation(user: &User, case: &CaseView, Refused { fields, problems }: &Refused) -> Markup {
+/// For a case without a channel, whose requester answers by some other way.
+fn passed_on(user: &User, case: &CaseView, Refused { fields, problems }: &Refused) -> Markup {
     let replying = fields.get("do") == "reply";
     let can_reply = case.can_work && (!is_closed(case) || replying);
     let waits = case.steps.iter().any(|step| step.kind == "wait" && step.status == Some(StepStatus::Running));
@@ -155,12 +159,7 @@ fn conversation(user: &User, case: &CaseView, Refused { fields, problems }: &Ref
         div { (kit::button(Weight::Plain, "Add the reply")) }
     });
     let content = html! {
-        @for message in &case.messages {
-            div {
-                ul.facts { li { "Passed on by " (kit::text(&message.by)) } li { (kit::time(message.at)) } }
-                blockquote { (kit::prose(&message.text)) }
-            }
-        }
+        @if !case.messages.is_empty() { (super::conversation::thread(case, |_| None)) }
         @if can_reply { (kit::disclosure("reply", "Add the requester's reply", waits || replying, form)) }
     };
     html! { @if can_reply || !case.messages.is_empty() { (kit::card("Conversation", None, content)) } }

@@ -4,6 +4,8 @@ pub mod approval;
 pub mod batch;
 pub mod case;
 pub mod cases;
+pub mod chats;
+pub mod conversation;
 pub mod dashboard;
 pub mod edit;
 pub mod export;

@@ -107,7 +107,11 @@ fn show(user: &User, typed: &Posted, problems: &[Problem]) -> HttpResponse {
         user,
         status_of_form(problems),
         bar,
-        html! { (kit::error_summary(problems)) (kit::columns(tokens, lent)) },
+        html! {
+            (kit::error_summary(problems))
+            (kit::columns(tokens, lent))
+            (kit::tile("Approve from chat", "Link Telegram or WhatsApp, and decide there.", "/account/chats"))
+        },
     )
 }
 

@@ -46,7 +46,8 @@ fn title(key: &str, steps: &[StepView]) -> String {
 fn what(entry: &EntryView) -> String {
     let detail = ["decision", "status", "resolution", "kind"].into_iter().find_map(|name| fact(entry, name));
     let words = match (entry.kind.as_str(), detail.unwrap_or_default()) {
-        ("case.message_received", _) => "Requester's reply added",
+        ("case.message_received", _) => "Message from the requester",
+        ("action.delivery", _) => return format!("Message {}", fact(entry, "delivery").unwrap_or_default()),
         ("case.overdue", _) => "Deadline passed",
         ("case.erased", _) => "Content erased",
         ("step.ended", "succeeded") => "Step done",

@@ -9,6 +9,7 @@ pub mod person;
 pub mod providers;
 pub mod requests;
 pub mod settings;
+pub mod skills;
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, IdentityBar, Problem, Tone};

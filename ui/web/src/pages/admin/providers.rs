@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::{submission::Submission, visit::User};
 
-const LIST: &str = "/admin/providers";
+pub const LIST: &str = "/admin/providers";
 const NAME: &str = "provider-name";
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
@@ -82,6 +82,7 @@ fn list(user: &User, result: Markup) -> Result<HttpResponse> {
             (kit::card("Models", None, html! {
                 @if view.models.is_empty() { p { "There is no model, so people do every model step by hand." } } @else { (models) }
                 @for kind in model_kinds { (set_up(kind)) }
+                p { a href="/admin/skills" { "Skills and evals" } }
             }))
             (kit::card("Connectors", None, html! { (connectors) }))
         }))
