@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use countersign_blocks::{Connector, Entered, Supplied};
+use countersign_email::Email;
 use countersign_files::Files;
+use countersign_google::Google;
+use countersign_microsoft::Microsoft;
 use countersign_office::{Calendar, Mail};
 use countersign_telegram::Telegram;
 use countersign_webhook::Webhook;
@@ -16,8 +19,8 @@ use super::Sources;
 
 pub const WEBHOOK: &str = "webhook";
 const OUTBOX: &str = "files";
-const MAIL_PROVIDERS: [&str; 1] = [OUTBOX];
-const CALENDAR_PROVIDERS: [&str; 1] = [OUTBOX];
+/// Each sends mail and books meetings.
+const OFFICES: [&str; 4] = [OUTBOX, "email", "google", "microsoft"];
 
 /// `[connectors.mail]` and `[connectors.calendar]`.
 #[derive(Deserialize)]
@@ -28,15 +31,18 @@ struct Choice {
 
 /// The name, title and form of each connector that admins can set up on the web.
 pub fn forms() -> Vec<(&'static str, &'static str, String)> {
-    let choice = |providers: &[&str]| {
-        let provider = json!({ "title": "Provider", "description": "With files, nothing leaves the machine.", "type": "string", "enum": providers });
+    let choice = || {
+        let provider = json!({ "title": "Provider", "description": "With files, nothing leaves the machine.", "type": "string", "enum": OFFICES });
         json!({ "type": "object", "required": ["provider"], "additionalProperties": false, "properties": { "provider": provider } }).to_string()
     };
     vec![
-        ("mail", "Who sends mail", choice(&MAIL_PROVIDERS)),
-        ("calendar", "Who books meetings", choice(&CALENDAR_PROVIDERS)),
+        ("mail", "Who sends mail", choice()),
+        ("calendar", "Who books meetings", choice()),
         ("telegram", "Telegram", countersign_telegram::FORM.to_owned()),
         ("whatsapp", "WhatsApp", countersign_whatsapp::FORM.to_owned()),
+        ("email", "Mail server", countersign_email::FORM.to_owned()),
+        ("google", "Google", countersign_google::FORM.to_owned()),
+        ("microsoft", "Microsoft 365", countersign_microsoft::FORM.to_owned()),
         (OUTBOX, "Outbox", countersign_files::FORM.to_owned()),
         (WEBHOOK, "Webhook endpoint", countersign_webhook::FORM.to_owned()),
     ]
@@ -55,18 +61,21 @@ impl Sources {
             Arc::new(Webhook::new(self.webhooks(entered)?, http()).context("in [connectors.webhook]")?),
             connector!("telegram", |config| Telegram::new(config, http())),
             connector!("whatsapp", |config| WhatsApp::new(config, http())),
+            connector!("email", |config| Email::new(config, http(), &self.data)),
+            connector!("google", |config| Google::new(config, http(), &self.data)),
+            connector!("microsoft", |config| Microsoft::new(config, http(), &self.data)),
             connector!(OUTBOX, |config| Files::new(config.unwrap_or_default(), &self.data)),
         ];
 
-        let chosen = |name: &str, among: &[&str]| {
+        let chosen = |name: &str| {
             let provider =
                 self.table(name, entered)?.map_or(OUTBOX.to_owned(), |Choice { provider }| provider);
             let known = connectors.iter().find(|connector| {
-                connector.manifest().name == provider && among.contains(&provider.as_str())
+                connector.manifest().name == provider && OFFICES.contains(&provider.as_str())
             });
-            known.cloned().with_context(|| format!("[connectors.{name}] needs a `provider` from {among:?}"))
+            known.cloned().with_context(|| format!("[connectors.{name}] needs a `provider` from {OFFICES:?}"))
         };
-        let (mail, calendar) = (chosen("mail", &MAIL_PROVIDERS)?, chosen("calendar", &CALENDAR_PROVIDERS)?);
+        let (mail, calendar) = (chosen("mail")?, chosen("calendar")?);
         let mailer = (mail.manifest().name != OUTBOX).then(|| ("mail".to_owned(), "send".to_owned()));
         connectors
             .extend([Arc::new(Mail::new(mail)?) as Arc<dyn Connector>, Arc::new(Calendar::new(calendar)?)]);
