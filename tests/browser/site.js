@@ -14,6 +14,7 @@ export const QUOTE = "the street light outside number 12 has been out";
 export const BAFFLING = "about the thing we discussed";
 /** A request with these words is never answered. */
 export const ENDLESS = "take your time";
+export const WHATSAPP_SECRET = "app secret";
 
 /**
  * An OpenAI-compatible reply to the case's own text, which follows the examples.
@@ -34,14 +35,21 @@ function answer(request) {
 }
 
 /** Starts $COUNTERSIGN in a new folder, with the `packages` beside this file, a scripted model and a webhook receiver on loopback. */
-export async function startSite(packages = "characters") {
+export async function startSite(packages = "characters", withWhatsApp = false) {
   const binary = process.env.COUNTERSIGN;
   assert.ok(binary, "set COUNTERSIGN to the path of the countersign binary");
 
   /** The receiver answers with the next of `statuses`, then with 200. */
   const books = { statuses: /** @type {number[]} */ ([]), received: /** @type {unknown[]} */ ([]) };
+  /** @type {unknown[]} What was sent to WhatsApp. */
+  const chat = [];
   const peers = createServer(async (request, response) => {
-    const body = await json(request);
+    const body = request.method === "POST" ? await json(request) : { messages: [] };
+    if (request.url?.startsWith("/whatsapp")) {
+      chat.push(body);
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ messages: [{ id: "wamid.out" }] }));
+      return;
+    }
     if (request.url === "/books") {
       books.received.push(body);
       response.writeHead(books.statuses.shift() ?? 200).end();
@@ -60,6 +68,8 @@ export async function startSite(packages = "characters") {
     `models.default = { url = "${peer}/v1", model = "scripted", local = true, context_tokens = 32000 }`,
     `connectors.webhook.endpoints.books.url = "${peer}/books"`,
   ];
+  const whatsApp = `api_url = "${peer}/whatsapp", token = "t", app_secret = "${WHATSAPP_SECRET}", verify_token = "v", phone_number_id = "100"`;
+  if (withWhatsApp) config.push(`connectors.whatsapp = { ${whatsApp}, character = "front-desk" }`);
   await writeFile(join(data, "countersign.toml"), config.join("\n"));
 
   const server = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0"]);
@@ -90,6 +100,7 @@ export async function startSite(packages = "characters") {
     origin,
     data,
     books,
+    chat,
     printed,
     log: () => log,
     stop,
