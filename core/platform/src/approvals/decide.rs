@@ -112,6 +112,11 @@ impl Draft<'_> {
             Verdict::Approve => {
                 let proposal = self.read(digest)?;
                 check_manner(decision.manner, action.risk, &proposal)?;
+                // A list does not show the note, which may say that this would happen twice.
+                if decision.manner != Manner::Alone && action.note.is_some() {
+                    let why = "It comes with a note, so it must be approved by itself.";
+                    return Err(Error::Forbidden(why.to_owned()));
+                }
                 if comment.is_none() && !proposal.warnings.is_empty() {
                     return Err(Error::invalid(
                         "comment",

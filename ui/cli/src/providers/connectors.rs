@@ -5,7 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use countersign_blocks::{Connector, Entered, Supplied};
 use countersign_email::Email;
+use countersign_erp::Erp;
 use countersign_files::Files;
+use countersign_geocoder::Geocoder;
 use countersign_google::Google;
 use countersign_microsoft::Microsoft;
 use countersign_office::{Calendar, Mail};
@@ -43,6 +45,8 @@ pub fn forms() -> Vec<(&'static str, &'static str, String)> {
         ("email", "Mail server", countersign_email::FORM.to_owned()),
         ("google", "Google", countersign_google::FORM.to_owned()),
         ("microsoft", "Microsoft 365", countersign_microsoft::FORM.to_owned()),
+        ("erp", "ERP", countersign_erp::FORM.to_owned()),
+        ("geocoder", "Geocoder", countersign_geocoder::FORM.to_owned()),
         (OUTBOX, "Outbox", countersign_files::FORM.to_owned()),
         (WEBHOOK, "Webhook endpoint", countersign_webhook::FORM.to_owned()),
     ]
@@ -64,6 +68,8 @@ impl Sources {
             connector!("email", |config| Email::new(config, http(), &self.data)),
             connector!("google", |config| Google::new(config, http(), &self.data)),
             connector!("microsoft", |config| Microsoft::new(config, http(), &self.data)),
+            connector!("erp", |config| Erp::new(config, http())),
+            connector!("geocoder", |config| Geocoder::new(config, http())),
             connector!(OUTBOX, |config| Files::new(config.unwrap_or_default(), &self.data)),
         ];
 
