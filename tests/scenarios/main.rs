@@ -14,6 +14,7 @@ mod harness;
 mod llama;
 mod manual;
 mod models;
+mod outside;
 mod providers;
 mod requests;
 mod roles;

@@ -37,6 +37,8 @@ pub enum Command {
     },
     /// Run a package's scenarios, with scripted replies and no outside effect
     Test(crate::commands::test::Options),
+    /// List the outside blocks with their digests and risks, and exit with 1 if any is set aside
+    Blocks,
     /// Run skills' labelled examples against a model, and record whether it passes
     Eval(EvalOptions),
     /// Open cases, or write records, from a spreadsheet

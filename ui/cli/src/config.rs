@@ -14,7 +14,7 @@ use url::Url;
 
 use crate::args::ServeOptions;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "listen",
     "public_url",
     "database_url",
@@ -24,8 +24,9 @@ const KEYS: [&str; 9] = [
     "models",
     "connectors",
     "limits",
+    "blocks",
 ];
-const LISTS: [&str; 2] = ["packages", "characters"];
+const LISTS: [&str; 3] = ["block_folders", "packages", "characters"];
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +45,9 @@ pub struct Config {
     pub models: BTreeMap<String, countersign_openai_compatible::Config>,
     /// Each table is read by its connector, again whenever admins change another.
     pub connectors: BTreeMap<String, config::Value>,
+    /// Folders of outside blocks, instead of `blocks`. A relative one starts at the data folder.
+    pub block_folders: Option<Vec<PathBuf>>,
+    pub blocks: BTreeMap<String, countersign_outside::Settings>,
     /// By connector.
     pub limits: BTreeMap<String, countersign_platform::Limits>,
 }
@@ -69,6 +73,8 @@ impl Default for Config {
             embedded: Embedded::default(),
             models: BTreeMap::new(),
             connectors: BTreeMap::new(),
+            block_folders: None,
+            blocks: BTreeMap::new(),
             limits: BTreeMap::new(),
         }
     }

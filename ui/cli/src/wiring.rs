@@ -14,7 +14,10 @@ use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
 use countersign_rubric_rank::RubricRank;
 use include_dir::{Dir, include_dir};
 
-use crate::{config::Config, providers::Sources};
+use crate::{
+    config::Config,
+    providers::{Sources, is_outside_block},
+};
 
 pub static CHARACTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../characters");
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../blocks/skills");
@@ -28,15 +31,24 @@ fn this_program() -> Result<std::path::PathBuf> {
     Ok(if running.exists() { running.to_owned() } else { std::env::current_exe()? })
 }
 
-/// The blocks without any model or credential, which is all that checking packages needs.
-pub fn bare_blocks(data: &Path) -> Result<Blocks> {
-    blocks(Sources::new(&Config::empty(data))?.in_file()?)
+/// The built-in blocks without any model or credential, and the outside ones: all that checking packages needs.
+pub fn bare_blocks(config: &Config) -> Result<Blocks> {
+    let mut sources = Sources::new(&Config::empty(&config.data))?;
+    let mut blocks = blocks(sources.in_file()?)?;
+    sources.add_outside(config, &mut blocks)?;
+    Ok(blocks)
+}
+
+pub fn outside_blocks(config: &Config) -> Result<countersign_outside::Found> {
+    let sources = Sources::new(&Config::empty(&config.data))?;
+    sources.find_outside(config, &blocks(sources.in_file()?)?)
 }
 
 /// The blocks as configured. The embedded model starts once it is known that admins entered no other.
 pub fn serving_blocks(config: &Config) -> Result<Blocks> {
-    let sources = Sources::new(config)?;
-    let blocks = blocks(sources.in_file()?)?;
+    let mut sources = Sources::new(config)?;
+    let mut blocks = blocks(sources.in_file()?)?;
+    sources.add_outside(config, &mut blocks)?;
     Ok(Blocks { supplier: Some(Arc::new(sources)), ..blocks })
 }
 
@@ -68,7 +80,9 @@ fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
 pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {
     let is_connector =
         |name: &String| blocks.connectors.iter().any(|connector| connector.manifest().name == *name);
-    if let Some(unknown) = config.limits.keys().find(|name| !is_connector(name)) {
+    if let Some(unknown) =
+        config.limits.keys().find(|name| !is_connector(name) && !is_outside_block(config, name))
+    {
         anyhow::bail!("[limits.{unknown}] names no connector");
     }
     let mut private = fs::DirBuilder::new();

@@ -19,5 +19,5 @@ pub use json::Json;
 pub use oauth::{Grant, OAuth};
 pub use paging::{Page, collect_pages};
 pub use secrecy::{ExposeSecret, SecretString};
-pub use service::{Service, authorization, parse_url, typed};
+pub use service::{Service, authorization, parse_url, quote, typed};
 pub use signed::{Download, Signed};

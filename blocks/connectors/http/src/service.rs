@@ -1,7 +1,7 @@
 use std::{error::Error, sync::Arc, time::Duration};
 
 use reqwest::{
-    Client, Method, RequestBuilder,
+    Client, Method, RequestBuilder, Response,
     header::{AUTHORIZATION, HeaderValue},
 };
 use secrecy::{ExposeSecret, SecretString};
@@ -118,6 +118,24 @@ impl Service {
         }
     }
 
+    /// As [`Self::send`], but leaves the body of a 2xx to be read as it comes. Any other has no body.
+    pub async fn open(&self, request: RequestBuilder) -> Result<Result<Response, Answer>, Failure> {
+        let response = request.send().await.map_err(|error| self.without_answer(&error))?;
+        if response.status().is_success() {
+            return Ok(Ok(response));
+        }
+        Ok(Err(Answer::read(self.name.clone(), response, 0).await))
+    }
+
+    /// Opens a connection and sends nothing, for a service where any request could have an effect.
+    pub async fn connect(&self) -> std::io::Result<()> {
+        let host = self.base.host_str().unwrap_or_default();
+        let address = format!("{host}:{}", self.base.port_or_known_default().unwrap_or_default());
+        tokio::time::timeout(Duration::from_secs(10), tokio::net::TcpStream::connect(address))
+            .await?
+            .map(drop)
+    }
+
     /// The JSON of a request that changes nothing.
     pub async fn read<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
         self.send(request).await.and_then(|answer| answer.success()?.json()).map_err(Failure::of_read)
@@ -130,10 +148,7 @@ impl Service {
 
     /// The service's own words, fit for a reason: one short line without our secrets.
     pub fn quote(&self, said: &str) -> String {
-        let hide = |said: String, secret: &SecretString| said.replace(secret.expose_secret(), "[hidden]");
-        let said = self.secrets.iter().fold(said.to_owned(), hide);
-        let words = said.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        format!("“{}”", words.collect::<Vec<_>>().join(" ").chars().take(LONGEST_QUOTE).collect::<String>())
+        quote(said, &self.secrets)
     }
 
     fn without_answer(&self, error: &reqwest::Error) -> Failure {
@@ -151,6 +166,14 @@ impl Service {
             Failure::unknown(format!("{name} broke off without a valid answer."))
         }
     }
+}
+
+/// Someone else's words, fit for a reason: one short line without the secrets.
+pub fn quote(said: &str, secrets: &[SecretString]) -> String {
+    let hide = |said: String, secret: &SecretString| said.replace(secret.expose_secret(), "[hidden]");
+    let said = secrets.iter().fold(said.to_owned(), hide);
+    let words = said.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    format!("“{}”", words.collect::<Vec<_>>().join(" ").chars().take(LONGEST_QUOTE).collect::<String>())
 }
 
 /// A setting without what an editor or a paste leaves around it.

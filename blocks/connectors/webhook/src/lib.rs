@@ -4,14 +4,13 @@ mod config;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
 use config::Target;
 pub use config::{Config, Endpoint};
 use countersign_blocks::{Call, Connector, Delivery, Manifest, ManifestError, Route, async_trait};
 use countersign_http::{Failure, Service, delivery};
 use serde_json::{Map, Value};
-use tokio::{net::TcpStream, time::timeout};
 
 /// The settings of one endpoint, for an admin's form.
 pub const FORM: &str = include_str!("../form.json");
@@ -100,10 +99,5 @@ impl Connector for Webhook {
 }
 
 async fn connect(name: &str, service: &Service) -> Result<(), String> {
-    let url = service.base();
-    let address =
-        format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
-    let connection = timeout(Duration::from_secs(10), TcpStream::connect(address)).await;
-    let connection = connection.unwrap_or_else(|late| Err(late.into()));
-    connection.map(drop).map_err(|error| format!("The endpoint `{name}` could not be reached: {error}."))
+    service.connect().await.map_err(|error| format!("The endpoint `{name}` could not be reached: {error}."))
 }

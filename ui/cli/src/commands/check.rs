@@ -7,7 +7,7 @@ use super::say;
 use crate::{config::Config, wiring};
 
 pub fn run(config: &Config, folder: &Path) -> Result<()> {
-    let (_, package) = load(folder, &wiring::bare_blocks(&config.data)?.environment()?)?;
+    let (_, package) = load(folder, &wiring::bare_blocks(config)?.environment()?)?;
     say!("{} {} has no errors.", package.character.slug, package.character.version);
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::{
 pub async fn run(config: Config, options: EvalOptions) -> Result<()> {
     let examples = options.examples.as_deref().map(read_text).transpose()?;
     // Before the models, so that a typing mistake starts no download.
-    let package = package(&config, &options.character, &wiring::bare_blocks(&config.data)?.environment()?)?;
+    let package = package(&config, &options.character, &wiring::bare_blocks(&config)?.environment()?)?;
     let blocks = wiring::serving_blocks(&config)?;
     let operator = wiring::open(&config, blocks).await?;
     let request = EvalRequest { skill: options.skill, model: options.model };

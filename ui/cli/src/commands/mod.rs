@@ -1,3 +1,4 @@
+mod blocks;
 mod check;
 mod demo;
 mod eval;
@@ -28,6 +29,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Token(command) => people::token(&config, command).await,
         Command::Check { package } => check::run(&config, &package),
         Command::Test(options) => test::run(&config, options).await,
+        Command::Blocks => blocks::run(&config),
         Command::Eval(options) => eval::run(config, options).await,
         Command::Import(options) => import::run(&config, options).await,
         Command::Tool(options) => tool::run(&config, options).await,
@@ -41,7 +43,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
 
 /// Opens the installation without running any of its work.
 async fn operator(config: &Config) -> Result<Operator> {
-    wiring::open(config, wiring::bare_blocks(&config.data)?).await
+    wiring::open(config, wiring::bare_blocks(config)?).await
 }
 
 /// As [`operator`], but a mistyped folder does not become a new, empty installation.

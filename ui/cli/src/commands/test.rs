@@ -15,7 +15,7 @@ pub struct Options {
 }
 
 pub async fn run(config: &Config, Options { package: folder, name }: Options) -> Result<()> {
-    let blocks = wiring::bare_blocks(&config.data)?;
+    let blocks = wiring::bare_blocks(config)?;
     let (files, package) = check::load(&folder, &blocks.environment()?)?;
     let suite = Suite::new(&folder, files, &package, &blocks)?;
     let (wanted, mut passed, mut failed) = (name.unwrap_or_default(), 0, 0);

@@ -20,7 +20,7 @@ struct Chosen<'a> {
 }
 
 pub async fn run(config: &Config, options: ToolOptions) -> Result<()> {
-    let tools = wiring::bare_blocks(&config.data)?.tools;
+    let tools = wiring::bare_blocks(config)?.tools;
     let chosen = choose(&tools, &options.name)?;
     if let Some(path) = &options.lines {
         return run_lines(&chosen, path).await;

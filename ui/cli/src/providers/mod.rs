@@ -2,6 +2,7 @@
 
 mod connectors;
 mod embedded;
+mod outside;
 
 use std::{
     collections::BTreeMap,
@@ -11,10 +12,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use countersign_blocks::{Entered, Model, ProviderKind, Supplied, Supplier};
+use countersign_blocks::{Connector, Entered, Model, ProviderKind, Supplied, Supplier};
 use countersign_openai_compatible::OpenAiCompatible;
 use countersign_platform::{MODEL_KIND, arrange_models};
 use countersign_types::Schema;
+pub use outside::is_outside_block;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -33,6 +35,7 @@ pub struct Sources {
     /// Weak, so that its memory is freed when an admin puts another model in its place.
     running_embedded: Mutex<Option<Weak<dyn Model>>>,
     kinds: Vec<ProviderKind>,
+    outside: Vec<Arc<dyn Connector>>,
 }
 
 fn http(redirects: reqwest::redirect::Policy) -> Result<reqwest::Client> {
@@ -50,6 +53,7 @@ impl Sources {
             embedded: embedded::starter(&config.embedded, &config.data)?,
             running_embedded: Mutex::default(),
             kinds: Vec::new(),
+            outside: Vec::new(),
         };
         let model = (MODEL_KIND, "Model server", include_str!("model.json").to_owned());
         for (name, title, form) in [model].into_iter().chain(connectors::forms()) {
@@ -79,6 +83,7 @@ impl Sources {
 
     fn servers_and_connectors(&self, entered: &Entered) -> Result<Supplied> {
         let (mut supplied, mut servers) = (self.connectors(entered)?, self.models.clone());
+        supplied.connectors.extend(self.outside.iter().cloned());
         for (name, form) in entered.get(MODEL_KIND).into_iter().flatten() {
             servers.entry(name.clone()).or_insert(Deserialize::deserialize(form)?);
         }
