@@ -2,7 +2,10 @@
 
 use std::{fs, path::Path, process::Command};
 
+use serde_json::json;
 use tempfile::TempDir;
+
+use crate::support::{Plan, eventually};
 
 const CHARACTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../characters");
 
@@ -24,7 +27,7 @@ fn files_of(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| {
         let (language, text) = block.split_once('\n')?;
         let name = text.lines().next()?.split([' ', '"']).find(|word| word.contains('.'))?;
-        (!["text", "sh", "toml"].contains(&language)).then_some((name, text))
+        (!["text", "sh"].contains(&language)).then_some((name, text))
     })
 }
 
@@ -95,4 +98,104 @@ steps:
     for (number, (_, words)) in faults.iter().enumerate() {
         assert!(said.contains(&format!("tests/bad{number}.yaml{words}")), "{words} in {said}");
     }
+}
+
+#[test]
+fn each_pattern_passes_its_own_scenarios_under_the_labels() {
+    let folder = TempDir::new().unwrap();
+    let run = |args: &[&str]| countersign(folder.path(), args);
+    let (_, options) = run(&["options"]);
+    for pattern in ["triage", "screening", "drafting"] {
+        assert!(options.contains(pattern), "{options}");
+        for (labels, risk) in
+            [("", ""), ("maker-checker", "risk: high"), ("GDPR,two-approvers", "risk: critical")]
+        {
+            let name = format!("My {pattern} {labels}");
+            for args in [&["new", &name, "--pattern", pattern, "--compliance", labels][..], &["test", &name]]
+            {
+                let (passed, said) = run(args);
+                assert!(passed, "{name}: {said}");
+            }
+            let read = |file| fs::read_to_string(folder.path().join(&name).join(file)).unwrap();
+            assert!(read("workflow.yaml").contains(risk) && !read("AGENTS.md").contains('@'));
+            assert_eq!(read("character.yaml").contains("autonomy: paired"), labels.contains("GDPR"));
+        }
+    }
+    for (args, words) in [
+        (&["new", "other"][..], "--pattern is missing"),
+        (&["new", "other", "--pattern", "triage", "--compliance", "hipaa"], "there is no label `hipaa`"),
+        (&["new", "_", "--pattern", "triage"], "cannot name a character"),
+        (&["new", ".", "--pattern", "triage"], "is not empty"),
+    ] {
+        let (passed, said) = run(args);
+        assert!(!passed && said.contains(words), "{said}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 9, "a refusal writes nothing");
+}
+
+#[test]
+fn the_tutorial_works_as_it_is_printed() {
+    let (folder, page) = (TempDir::new().unwrap(), include_str!("../../docs/tutorial.md"));
+    files_of(page).for_each(|(name, text)| write(&folder, name, text));
+    assert!(files_of(page).map(|(_, text)| text.lines().count()).sum::<usize>() < 100);
+    let commands = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("countersign "))
+        .filter(|line| !line.starts_with("serve"));
+    let said = commands.map(|line| {
+        let (passed, said) = countersign(folder.path(), &Vec::from_iter(line.split(' ')));
+        assert!(passed, "{line}: {said}");
+        said
+    });
+    let said = String::from_iter(said);
+    assert!(said.contains("1 passed.") && said.contains("`mail` goes through `files`"), "{said}");
+}
+
+#[test]
+fn the_doctor_names_each_gap() {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files_of(include_str!("../../docs/packages.md")) {
+        let mark = if name.ends_with("skill.yaml") { "pass_mark: 90\n" } else { "" };
+        write(&folder, &format!("packages/help-desk/{name}"), &format!("{text}{mark}"));
+    }
+    write(&folder, "packages/broken/character.yaml", "slug: broken");
+    let finds = |tables: &str, expected: &[&str]| {
+        write(&folder, "countersign.toml", &format!("packages = ['packages']\n{tables}"));
+        let (passed, said) = countersign(folder.path(), &["doctor", "--data", "."]);
+        for words in expected {
+            assert!(!passed && said.contains(words), "{words} in {said}");
+        }
+    };
+    let without_model = [
+        "It is set aside",
+        "front-desk is off.",
+        "`classify` has no model",
+        "No webhook endpoint is named `replies`",
+        "user add EMAIL --group help-desk-approvers",
+    ];
+    finds("embedded.enabled = false", &without_model);
+    let small = "[models.default]\nurl = 'http://model.invalid/v1'\nmodel = 'small'\ncontext_tokens = 512";
+    finds(
+        small,
+        &[
+            "small (hosted, masked). Of 512 tokens",
+            "countersign eval help-desk triage",
+            "tokens for the case.",
+        ],
+    );
+    assert!(!folder.path().join("countersign.db").exists());
+}
+
+#[tokio::test]
+async fn a_watching_server_follows_each_save() {
+    let world =
+        Plan { config: "watch = true", ..Plan::workflow("steps: [{ id: last, end: first }]") }.start().await;
+    world.write("packages/test/workflow.yaml", "steps: [{ id: last, edn: second }]");
+    eventually("the error is logged", async || world.log().contains("`edn`").then_some(())).await;
+    world.write("packages/test/workflow.yaml", "steps: [{ id: last, end: second }]");
+    let is_installed = async || world.log().rsplit_once("`edn`")?.1.contains("up to date").then_some(());
+    eventually("the package is installed", is_installed).await;
+    let case = world.staff.open("test", json!({})).await;
+    assert_eq!(world.staff.case_in(&case, "done").await["outcome"], "second");
+    assert_eq!(world.log().matches("ERROR").count(), 1);
 }

@@ -17,6 +17,7 @@ mod wrap;
 pub use cite::Evidence;
 pub use documents::{hidden_in, visible};
 pub use mask::{masks, personal_details};
+pub use prompt::opening_tokens;
 pub use run::{Job, Report, Verdict, run};
 pub use tokens::estimate_tokens;
 pub use trace::{Attempt, CheckResult, Trace};

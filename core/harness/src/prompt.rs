@@ -112,6 +112,12 @@ pub(crate) fn opening(skill: &Skill, prepared: &PreparedSkill, trace: &mut Trace
     }
 }
 
+/// What the instructions and examples take of a model's context, given the trusted inputs.
+pub fn opening_tokens(skill: &Skill, trusted: &Value) -> Option<usize> {
+    let prepared = skill.prepare_trusted(trusted).ok()?;
+    Some(estimate_tokens(&opening(skill, &prepared, &mut Trace::default()).messages))
+}
+
 pub(crate) fn user_turn(shown: &Inputs<'_>, postscript: &str) -> Message {
     let texts: Vec<_> = shown.iter().map(|(name, shown)| (*name, shown.numbered())).collect();
     // Servers refuse an empty turn.

@@ -133,7 +133,7 @@ impl Skill {
     }
 
     /// Looks only at the trusted ones of `inputs`.
-    pub(crate) fn prepare_trusted(&self, inputs: &Value) -> Result<Arc<PreparedSkill>, SkillError> {
+    pub fn prepare_trusted(&self, inputs: &Value) -> Result<Arc<PreparedSkill>, SkillError> {
         let names = || self.inputs_by_trust(true).map(|(name, _)| name);
         let same = |known: &Value| names().all(|name| known.get(name) == inputs.get(name));
         if let Some((_, prepared)) = self.cache.lock().iter().find(|(known, _)| same(known)) {
@@ -206,12 +206,7 @@ impl Skill {
 impl Step {
     /// The trusted inputs of its skill that are the same for every case, because they read only settings.
     pub fn standing_inputs<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a String> {
-        let reads_settings = |expr: &&Expr| {
-            expr.reads().iter().all(|path| path.first().is_some_and(|name| name == "settings"))
-        };
-        let stands = move |name: &&String| {
-            self.with.field(name).is_some_and(|field| field.expressions().iter().all(reads_settings))
-        };
+        let stands = |name: &&String| self.with.field(name).is_some_and(stands);
         skill.inputs_by_trust(true).map(|(name, _)| name).filter(stands)
     }
 
@@ -220,6 +215,19 @@ impl Step {
         let fields = self.standing_inputs(skill).filter_map(|name| Some((name, self.with.field(name)?)));
         fields.map(|(name, field)| Ok((name, field.evaluate(&scope)?))).collect()
     }
+
+    /// Each field of `with`, and its value if that is the same for every case.
+    pub fn standing_fields(&self, settings: &Value) -> Vec<(&String, Option<Value>)> {
+        let scope = Scope::new().with("settings", settings);
+        let value = |field: &Template| stands(field).then(|| field.evaluate(&scope).ok()).flatten();
+        self.with.fields().map(|(name, field)| (name, value(field))).collect()
+    }
+}
+
+fn stands(field: &Template) -> bool {
+    let reads_settings =
+        |expr: &&Expr| expr.reads().iter().all(|path| path.first().is_some_and(|name| name == "settings"));
+    field.expressions().iter().all(reads_settings)
 }
 
 fn in_part<E: ToString>(part: &'static str) -> impl Fn(E) -> SkillError {

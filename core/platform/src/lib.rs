@@ -53,6 +53,7 @@ pub use cases::{
     MOST_UPLOAD_BYTES, MessageView, ModelWork, NewCase, StepView, Upload,
 };
 pub use characters::{CharacterView, InstalledView, PackageSource, PackagesView, SetAside};
+pub use characters::{Checkup, Gap};
 pub use chat::ChatLinkView;
 pub use clock::Clock;
 pub use conversations::{ConversationView, DeliveryState};

@@ -30,6 +30,12 @@ pub enum Command {
     /// Let programs act for a person
     #[command(subcommand)]
     Token(TokenCommand),
+    /// Start a character package from a pattern
+    New(crate::commands::new::Options),
+    /// List the patterns and compliance labels that `new` takes
+    Options,
+    /// List what the characters need and the installation lacks, and exit with 1 if there is a gap
+    Doctor,
     /// Check a character package, and exit with 1 if it has errors
     Check {
         #[arg(value_name = "PACKAGE_DIR")]
@@ -71,6 +77,9 @@ pub struct ServeOptions {
     /// Where to listen [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDRESS:PORT")]
     pub listen: Option<SocketAddr>,
+    /// For authors: install a package again whenever its files change
+    #[arg(long)]
+    pub watch: bool,
     /// Use no model: every model step goes to a person
     #[arg(long, conflicts_with = "model_url")]
     pub no_model: bool,

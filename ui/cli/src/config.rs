@@ -14,12 +14,13 @@ use url::Url;
 
 use crate::args::ServeOptions;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "listen",
     "public_url",
     "database_url",
     "packages",
     "characters",
+    "watch",
     "embedded",
     "models",
     "connectors",
@@ -41,6 +42,8 @@ pub struct Config {
     pub packages: Vec<PathBuf>,
     /// The shipped characters to switch on.
     pub characters: Vec<String>,
+    /// Whether a server installs a package whenever its files change.
+    pub watch: bool,
     pub embedded: Embedded,
     pub models: BTreeMap<String, countersign_openai_compatible::Config>,
     /// Each table is read by its connector, again whenever admins change another.
@@ -59,6 +62,9 @@ pub struct Embedded {
     pub enabled: bool,
     pub model: Option<String>,
     pub folder: Option<PathBuf>,
+    /// For a command that only asks what the model is.
+    #[serde(skip)]
+    pub dormant: bool,
 }
 
 impl Default for Config {
@@ -70,6 +76,7 @@ impl Default for Config {
             database_url: None,
             packages: Vec::new(),
             characters: Vec::new(),
+            watch: false,
             embedded: Embedded::default(),
             models: BTreeMap::new(),
             connectors: BTreeMap::new(),
@@ -82,7 +89,7 @@ impl Default for Config {
 
 impl Default for Embedded {
     fn default() -> Self {
-        Self { enabled: true, model: None, folder: None }
+        Self { enabled: true, model: None, folder: None, dormant: false }
     }
 }
 
@@ -127,6 +134,7 @@ impl Config {
 
     pub fn apply(&mut self, options: ServeOptions) {
         self.listen = options.listen.unwrap_or(self.listen);
+        self.watch |= options.watch;
         if options.no_model {
             self.models.clear();
             self.embedded.enabled = false;

@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod guard;
 mod providers;
+mod watch;
 mod wiring;
 
 use std::{io::IsTerminal, process::ExitCode};

@@ -56,9 +56,23 @@ impl Embedded {
         Self::start_from(Installation { folder: spec.folder_in(&folder), spec, hub, http })
     }
 
+    /// Describes the model without fetching or loading it. It answers nothing.
+    pub fn dormant(spec: &ModelSpec) -> Arc<Self> {
+        let ((_, readiness), (jobs, _)) = (watch::channel(Readiness::Ready), mpsc::channel());
+        Arc::new(Self { info: Self::info_of(spec), readiness, jobs })
+    }
+
+    fn info_of(spec: &ModelSpec) -> ModelInfo {
+        ModelInfo {
+            name: spec.name().to_owned(),
+            local: true,
+            concurrency: 1,
+            context_tokens: CONTEXT_TOKENS,
+        }
+    }
+
     fn start_from(installation: Installation) -> Arc<Self> {
-        let name = installation.spec.name().to_owned();
-        let info = ModelInfo { name, local: true, concurrency: 1, context_tokens: CONTEXT_TOKENS };
+        let info = Self::info_of(&installation.spec);
         let (status, readiness) = Status::new();
         let (jobs, queue) = mpsc::channel();
         let reporter = status.clone();

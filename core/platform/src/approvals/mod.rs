@@ -15,5 +15,6 @@ pub use action::{Action, ActionState, Proposal};
 pub use decide::{Decision, Manner, Verdict};
 pub use delegation::{Delegation, DelegationView, NewDelegation};
 pub use panel::Barred;
+pub use panel::approvals_needed;
 pub use permit::{Clearance, Permit};
 pub use view::{ActionView, ApprovalRow, ApprovalView, VoteView};

@@ -35,10 +35,10 @@ pub struct SetAside {
     pub errors: String,
 }
 
-struct Found {
+pub(super) struct Found {
     origin: String,
-    package: Arc<Package>,
-    configured: bool,
+    pub package: Arc<Package>,
+    pub configured: bool,
 }
 
 impl Operator {
@@ -63,7 +63,7 @@ impl Operator {
 }
 
 impl Platform {
-    fn load_sources(
+    pub(super) fn load_sources(
         &self,
         sources: Vec<PackageSource>,
         named: &[String],

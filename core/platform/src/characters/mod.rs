@@ -1,10 +1,12 @@
 //! Which packages are installed, and every version that a case may still be running on.
 
+mod checkup;
 mod install;
 mod view;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub use checkup::{Checkup, Gap};
 use countersign_packages::{Environment, Package};
 use countersign_types::Digest;
 pub use install::{PackageSource, SetAside};

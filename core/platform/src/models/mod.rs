@@ -1,5 +1,6 @@
 //! Chooses a model for a skill, and runs the harness with it.
 
+mod checkup;
 mod choice;
 mod evals;
 mod passes;

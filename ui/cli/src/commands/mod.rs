@@ -1,9 +1,11 @@
 mod blocks;
 mod check;
 mod demo;
+mod doctor;
 mod eval;
 pub mod import;
 mod ledger;
+pub mod new;
 mod people;
 mod serve;
 mod settings;
@@ -27,6 +29,9 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Serve(options) => serve::run(config, options).await,
         Command::User(command) => people::user(&config, command).await,
         Command::Token(command) => people::token(&config, command).await,
+        Command::New(options) => new::run(&config, options),
+        Command::Options => new::options(),
+        Command::Doctor => doctor::run(config).await,
         Command::Check { package } => check::run(&config, &package),
         Command::Test(options) => test::run(&config, options).await,
         Command::Blocks => blocks::run(&config),

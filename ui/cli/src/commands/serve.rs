@@ -61,11 +61,12 @@ impl Server {
         let site = web::Data::new(Site {
             secure_cookies: config.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
         });
+        let public_url = config.public_url.clone();
         let server = HttpServer::new(move || {
             App::new()
                 .app_data(platform.clone())
                 .app_data(site.clone())
-                .app_data(PublicUrl(config.public_url.clone()))
+                .app_data(PublicUrl(public_url.clone()))
                 .wrap(middleware::from_fn(guard::same_site))
                 .configure(countersign_api::configure)
                 .configure(countersign_web::configure)
@@ -77,7 +78,10 @@ impl Server {
             .shutdown_timeout(2)
             .listen(listener)?;
         operator.start();
-        let served = server.run().await;
+        let served = tokio::select! {
+            served = server.run() => served,
+            never = crate::watch::run(&config, &operator), if config.watch => match never {},
+        };
         operator.stop().await;
         Ok(served?)
     }

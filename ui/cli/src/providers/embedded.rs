@@ -21,6 +21,9 @@ pub fn starter(config: &Embedded, data: &Path) -> Result<Option<Starter>> {
     let choices = || format!("`embedded.model` must be one of {:?}", ModelSpec::ALL.map(|spec| spec.name()));
     let spec =
         config.model.as_deref().map_or(Some(ModelSpec::DEFAULT), ModelSpec::named).with_context(choices)?;
+    if config.dormant {
+        return Ok(Some(Box::new(move || countersign_embedded::Embedded::dormant(&spec))));
+    }
     let cache = std::env::var_os("XDG_CACHE_HOME")
         .map(Into::into)
         .or_else(|| Some(std::env::home_dir()?.join(".cache")));
