@@ -121,6 +121,12 @@ fn each_pattern_passes_its_own_scenarios_under_the_labels() {
             assert_eq!(read("character.yaml").contains("autonomy: paired"), labels.contains("GDPR"));
         }
     }
+    write(&folder, "My triage /.vscode/settings.json", "mine");
+    fs::remove_dir_all(folder.path().join("My triage /.schemas")).unwrap();
+    assert!(
+        run(&["schemas", "My triage "]).0 && folder.path().join("My triage /.schemas/skill.json").exists()
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("My triage /.vscode/settings.json")).unwrap(), "mine");
     for (args, words) in [
         (&["new", "other"][..], "--pattern is missing"),
         (&["new", "other", "--pattern", "triage", "--compliance", "hipaa"], "there is no label `hipaa`"),

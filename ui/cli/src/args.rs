@@ -34,6 +34,11 @@ pub enum Command {
     New(crate::commands::new::Options),
     /// List the patterns and compliance labels that `new` takes
     Options,
+    /// Write JSON Schemas of a package's files into it, for completion in an editor
+    Schemas {
+        #[arg(value_name = "PACKAGE_DIR")]
+        package: PathBuf,
+    },
     /// List what the characters need and the installation lacks, and exit with 1 if there is a gap
     Doctor,
     /// Check a character package, and exit with 1 if it has errors

@@ -31,6 +31,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Token(command) => people::token(&config, command).await,
         Command::New(options) => new::run(&config, options),
         Command::Options => new::options(),
+        Command::Schemas { package } => new::schemas(&package),
         Command::Doctor => doctor::run(config).await,
         Command::Check { package } => check::run(&config, &package),
         Command::Test(options) => test::run(&config, options).await,

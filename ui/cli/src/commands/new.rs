@@ -1,11 +1,11 @@
 use std::{
     fs,
     io::{IsTerminal, stdin},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use countersign_authoring::{LABELS, Label, Pattern};
+use countersign_authoring::{EDITOR_SETTINGS, LABELS, Label, Pattern, editor_files};
 
 use super::say;
 use crate::{config::Config, wiring};
@@ -50,13 +50,30 @@ pub fn run(config: &Config, Options { folder, pattern, mut compliance }: Options
     if let Err(errors) = countersign_packages::load(package, &wiring::bare_blocks(config)?.environment()?) {
         bail!("`{name}` cannot name a character:\n{errors}");
     }
+    write(&folder, files.into_iter().chain(editor_files()?))?;
+    say!("Wrote {0}. Read its AGENTS.md, and run `countersign test {0}`.", folder.display());
+    Ok(())
+}
+
+pub fn schemas(folder: &Path) -> Result<()> {
+    ensure!(folder.join("character.yaml").exists(), "{} holds no package", folder.display());
+    let mut files = editor_files()?;
+    if folder.join(EDITOR_SETTINGS).exists() {
+        files.remove(EDITOR_SETTINGS);
+        say!("{EDITOR_SETTINGS} is left as it is.");
+    }
+    write(folder, files)?;
+    say!("Wrote {}.", folder.join(".schemas").display());
+    Ok(())
+}
+
+fn write(folder: &Path, files: impl IntoIterator<Item = (String, String)>) -> Result<()> {
     for (name, text) in files {
         let path = folder.join(name);
         let written =
-            fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, text));
+            fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    say!("Wrote {0}. Read its AGENTS.md, and run `countersign test {0}`.", folder.display());
     Ok(())
 }
 
