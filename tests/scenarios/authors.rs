@@ -69,6 +69,31 @@ steps:
   - expect: { steps: { pay: { status: expired } } }
 ";
     write(&folder, "tests/good.yaml", &passing.replace('\n', "\r\n"));
+    let second_thoughts = "oversight: { autonomy: paired }
+steps:
+  - record: { type: customer, key: Kim, values: { watched: true } }
+  - expect: { status: waiting, records: { customer: {} } }
+  - cancel: A mistake.
+  - expect: { status: cancelled }
+  - settings: { copy_to: [north, south], large_refund: '1.00' }
+  - model: { step: classify, reply: { category: billing, quote: charged twice } }
+  - service: { operation: webhook.post, when: { body: { office: south } }, fails: refused }
+  - service: { operation: webhook.post, when: { body: { refund: '5.00' } }, reply: { status: 201 } }
+  - open: { input: { name: Kim, text: I was charged twice. } }
+  - complete: { step: refund, values: { amount: '5.00' } }
+  - reject: pay
+  - approve: reply
+  - expect: { outcome: rejected }
+  - reopen:
+  - approve: pay
+    reviewed: true
+  - approve: copy
+  - expect:
+      steps: { pay: { output: { status: 201 } }, copies.0.copy: { status: succeeded } }
+      tasks: { copies.1.copy: { kind: failed } }
+      sent: { $count: 3, $lacks: { payload: { body: { office: south } } } }
+";
+    write(&folder, "tests/more.yaml", second_thoughts);
     let open = "steps:\n  - open: { input: { name: Kim, text: Cheap watches } }\n";
     let scripted = open.replace("steps:", "steps:\n  - model: { step: classify, down: true }");
     let faults = [
@@ -92,7 +117,7 @@ steps:
     }
     let (passed, said) = countersign(folder.path(), &["test", "."]);
     assert!(
-        !passed && said.contains("ok      good.yaml") && said.contains("5 of 6 scenarios failed"),
+        !passed && said.contains("ok      good.yaml") && said.contains("5 of 7 scenarios failed"),
         "{said}"
     );
     for (number, (_, words)) in faults.iter().enumerate() {
