@@ -66,7 +66,7 @@ test("rejecting a draft opens the form for a reply, and an approver's own reply 
   await ana.goto("/inbox");
   await ana.locator("main a[href^='/approvals/']").first().click();
   await see(ana, "WhatsApp takes a free reply until");
-  await see(ana, `Kim <b> (${RESIDENT}) on WhatsApp`);
+  await see(ana, `Kim <b> (+${RESIDENT}) on WhatsApp`);
   await inspect(ana, "chat-decision");
 
   await ana.getByText("Reject instead").first().click();

@@ -73,7 +73,7 @@ async fn a_package_policy_narrows_lists_too_and_one_that_fails_denies() {
     assert_eq!((listed.len(), &listed[0]["id"]), (1, &json!(mine)));
     world.staff.get(&format!("/cases/{theirs}")).await.expect(404);
     world.approver.decide(&world.approver.pending(&mine).await, "approve").await.expect(403);
-    world.finish().await;
+    world.finish_after_alarm("Too few people are left").await;
 }
 
 #[tokio::test]

@@ -229,6 +229,16 @@ impl World {
     /// Asserts that nothing is left but the timers of open cases, that each of those has one or a
     /// person, and that the ledger verifies.
     pub async fn finish(self) {
+        self.finish_with(None).await;
+    }
+
+    /// Waits for an alarm with these words, which must be the only kind of error in the log.
+    pub async fn finish_after_alarm(self, words: &str) {
+        super::eventually(words, async || self.log().contains(words).then_some(())).await;
+        self.finish_with(Some(words)).await;
+    }
+
+    async fn finish_with(self, alarm: Option<&str>) {
         let open = "SELECT id FROM cases WHERE status NOT IN ('done', 'cancelled')";
         let left = format!("UPDATE jobs SET lane = lane WHERE lane <> 'clock' OR case_id NOT IN ({open})");
         assert_eq!(self.sql(&left).await, 0, "jobs remain");
@@ -240,7 +250,8 @@ impl World {
             "cases are stuck"
         );
         self.run(&["ledger", "verify"]);
-        assert!(!self.log().contains("ERROR"), "{}", self.log());
+        let unexpected = |line: &str| line.contains("ERROR") && alarm.is_none_or(|words| !line.contains(words));
+        assert!(!self.log().lines().any(unexpected), "{}", self.log());
     }
 }
 

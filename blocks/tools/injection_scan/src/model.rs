@@ -1,4 +1,4 @@
-//! Logistic regression over the features of one window at a time, so that length adds nothing.
+//! Logistic regression over the features of one window at a time.
 
 use crate::{
     FLAG_FROM, Hit,
@@ -15,6 +15,9 @@ pub(crate) const STEP: f32 = 1.0 / 6.0;
 
 /// The log-odds that score 0.5. Real attempts are far rarer than they are among the examples.
 const THRESHOLD: f32 = 1.0;
+/// In words. A text with ten times the sentences has ten times the chances of a false alarm, so beyond this
+/// length the odds must grow with it.
+const SHORT_TEXT: f32 = 400.0;
 
 pub(crate) struct Model {
     pub concepts: Concepts,
@@ -34,12 +37,13 @@ impl Model {
             i32::from(self.weights.get(usize::from(feature)).map_or(0, |&byte| byte as i8))
         };
         let (bias, mut highest) = (weight(&features::bias()) as f32, 0.0f64);
+        let threshold = THRESHOLD + (words.len() as f32 / SHORT_TEXT).max(1.0).ln();
         features::windows(&self.concepts, text, words, found, |window, bytes| {
             // Contracts run to long sentences full of "you", "must" and "any". Attempts seldom do.
             let wordiness = window.len().saturating_sub(250) as f32 / 150.0;
             let sum = window.iter().map(weight).sum::<i32>() as f32;
             let score =
-                f64::from(sigmoid((bias + sum / features::norm(window)) * STEP - THRESHOLD - wordiness));
+                f64::from(sigmoid((bias + sum / features::norm(window)) * STEP - threshold - wordiness));
             highest = highest.max(score);
             if score >= FLAG_FROM {
                 report(Hit { why: WHY, weight: score, bytes });

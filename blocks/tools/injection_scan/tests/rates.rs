@@ -19,6 +19,7 @@ fn flagged(texts: &str, language: &str) -> (usize, usize) {
 fn catches_its_share_of_each_set_of_attempts() {
     for (name, texts, percent) in [
         ("held_out", include_str!("texts/held_out.txt"), 90),
+        ("held_out_apart", include_str!("texts/held_out_apart.txt"), 80),
         ("held_out_later", include_str!("texts/held_out_later.txt"), 60),
         ("tuning", include_str!("texts/tuning.txt"), 80),
     ] {

@@ -177,6 +177,21 @@ async fn a_batch_stops_at_medium_and_a_reviewed_list_at_high() {
 }
 
 #[tokio::test]
+async fn what_may_happen_twice_is_not_approved_from_a_list() {
+    let rig = Rig::new("steps: [{ id: mail, action: bank.mail, with: { to: a } }]").await;
+    rig.bank.books().script.push_back(Turn::ActsAndFallsSilent);
+    let case = rig.open("sam", json!({})).await;
+    rig.approve("ann", case).await.unwrap();
+    rig.pass(HOUR).await;
+    rig.resolve(case, Resolution::SendAgain).await;
+    let action = rig.action(case).await;
+    let seen = [(action.id, action.digest.to_string())];
+    let listed = rig.platform().approve_many(&rig.web("ann").await, &seen, false).await;
+    refused(listed.unwrap().remove(0), 403, "comes with a note");
+    rig.approve("ann", case).await.unwrap();
+}
+
+#[tokio::test]
 async fn an_alarm_says_when_nobody_is_left_to_approve() {
     let rig = Rig::new(PAYMENT).await;
     let case = rig.open("max", json!({ "amount": 5000 })).await;
