@@ -85,6 +85,7 @@ test("rejecting a draft opens the form for a reply, and an approver's own reply 
   assert.match(sent?.text.body ?? "", /^We will mend it on Friday\.\n\nAI helps us/);
   const status = { id: "wamid.out", status: "read", timestamp: now(), recipient_id: RESIDENT };
   await hook({ statuses: [{ ...status, biz_opaque_callback_data: sent?.biz_opaque_callback_data }] });
+  await ana.reload();
   await see(ana, /^Read$/);
   await inspect(ana, "chat-case");
 });
@@ -96,18 +97,20 @@ test("a message becomes a case of its own, and is merged back", async () => {
   await ana.locator("main a[href^='/approvals/']").first().click();
   await ana.locator("main a[href^='/cases/']").first().click();
   await ana.waitForURL("**/cases/*");
-  const first = ana.url();
-  await press(ana, "Make it a new case");
-  await ana.waitForURL((url) => !url.href.startsWith(first));
+  const [first, sam] = [ana.url(), await signIn("Sam", "front-desk-staff")];
+  assert.equal(await ana.getByText("Make it a new case").count(), 0);
+  await sam.goto(first);
+  await press(sam, "Make it a new case");
+  await sam.waitForURL((url) => !url.href.startsWith(first));
 
-  await ana.getByText("Merge into another case").click();
-  await ana.getByLabel("The sender's other case").fill("the first one");
-  await press(ana, "Merge");
-  await see(ana, "The other case must be given by the address of its page");
-  await ana.getByLabel("The sender's other case").fill(first);
-  await press(ana, "Merge");
-  await ana.waitForURL(`${first}#conversation`);
-  assert.equal(await ana.locator("#conversation blockquote").count(), 3);
+  await sam.getByText("Merge into another case").click();
+  await sam.getByLabel("The sender's other case").fill("the first one");
+  await press(sam, "Merge");
+  await see(sam, "The other case must be given by the address of its page");
+  await sam.getByLabel("The sender's other case").fill(first);
+  await press(sam, "Merge");
+  await sam.waitForURL(`${first}#conversation`);
+  assert.equal(await sam.locator("#conversation blockquote").count(), 3);
 });
 
 test("an approver links their chat with a code", async () => {

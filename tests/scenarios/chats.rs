@@ -154,8 +154,10 @@ impl Chat {
 async fn whole_conversation(service: Service, crash_at: Option<usize>) -> (bool, usize) {
     let mut chat = Chat::start(service).await;
     let mut world = Plan { crash_at, ..chat.plan() }.start().await;
-    let code = world.approver.post("/chat-links", json!({})).await.expect(200);
-    chat.send(APPROVER, code["send"].as_str().unwrap(), false);
+    let mut approver = world.signed_in("approver@example.org").await;
+    let page = approver.send(Method::POST, "/account/chats", "").await.text().await.unwrap();
+    let command = page[page.find("/link ").unwrap()..].split('<').next().unwrap();
+    chat.send(APPROVER, command, false);
     let (mut has_written, mut has_answered, mut pressed, mut died) = (false, false, BTreeSet::new(), false);
 
     eventually_within(Duration::from_secs(240), "the case is done", async || {

@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use countersign_packages::{Step, StepKind, WaitSpec, Workflow};
+use countersign_packages::{Step, StepKind, Workflow};
 use countersign_types::Contents;
 use serde_json::json;
 
@@ -51,10 +51,8 @@ pub fn advance(
             turn.run.steps.shift_remove(&key);
         }
         Event::Reply { message } => {
-            if workflow.all_steps().any(|step| matches!(step.kind, StepKind::Wait(WaitSpec::Reply { .. }))) {
-                let output = turn.contents.put(json!({"message": message}));
-                turn.run.replies.push_back(output);
-            }
+            let output = turn.contents.put(json!({"message": message}));
+            turn.run.replies.push_back(output);
         }
         Event::Rework { step } => turn.rework(step)?,
         Event::Reopen { from } => return turn.reopen(from),

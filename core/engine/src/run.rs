@@ -88,6 +88,11 @@ pub enum Closure {
 }
 
 impl Run {
+    /// Whether a reply has come that no `wait` has taken.
+    pub fn has_unheeded_reply(&self) -> bool {
+        !self.replies.is_empty()
+    }
+
     pub fn closure(&self) -> Option<&Closure> {
         self.closure.as_ref()
     }

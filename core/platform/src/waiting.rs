@@ -207,6 +207,10 @@ impl Draft<'_> {
     }
 
     fn expire(&mut self, serial: Serial) -> Result<()> {
+        let told = match self.state.opened_by {
+            Id::NOBODY => self.responsible_for(serial),
+            opener => vec![opener],
+        };
         let step = match self.state.actions.get_mut(&serial) {
             Some(action) => {
                 action.state = ActionState::Expired;
@@ -215,7 +219,7 @@ impl Draft<'_> {
             None => self.expire_task(serial)?,
         };
         self.log("item.expired", json!({ "item": serial }), []);
-        self.notify([self.state.opened_by], NoticeKind::Expired);
+        self.notify(told, NoticeKind::Expired);
         self.end_step(step, Ending::Expired)
     }
 

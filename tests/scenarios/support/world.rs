@@ -250,7 +250,8 @@ impl World {
             "cases are stuck"
         );
         self.run(&["ledger", "verify"]);
-        let unexpected = |line: &str| line.contains("ERROR") && alarm.is_none_or(|words| !line.contains(words));
+        let unexpected =
+            |line: &str| line.contains("ERROR") && alarm.is_none_or(|words| !line.contains(words));
         assert!(!self.log().lines().any(unexpected), "{}", self.log());
     }
 }

@@ -4,7 +4,7 @@ use actix_web::{
     HttpRequest, HttpResponse, delete, get,
     http::header,
     post,
-    web::{Data, Json, Path, Payload},
+    web::{Data, Path, Payload},
 };
 use countersign_platform::{Error, Hook, Platform};
 use serde::{Deserialize, Serialize};
@@ -46,12 +46,6 @@ pub struct Merge {
     into: String,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct ChatCode {
-    /// Send this in a private chat, within a quarter of an hour.
-    send: String,
-}
-
 /// Writes to the case's sender, through the gateway.
 #[utoipa::path(tag = "conversations", request_body = Reply, responses((status = 201, body = Written), Problem))]
 #[post("/api/v1/cases/{id}/replies")]
@@ -79,15 +73,6 @@ pub async fn merge(caller: Caller, id: Path<String>, body: Payload) -> Result<Do
         .merge(&caller.actor, request::id(&id, "case")?, request::id(&into, "case")?)
         .await?
         .into())
-}
-
-/// Makes a one-time code that links a chat to you. It needs the `approve` scope.
-#[utoipa::path(tag = "conversations", responses((status = 200, body = ChatCode), Problem))]
-#[post("/api/v1/chat-links")]
-pub async fn create_chat_code(caller: Caller) -> Result<Json<ChatCode>, Problem> {
-    Ok(Json(ChatCode {
-        send: format!("/link {}", caller.platform.chat_link_code(&caller.actor).await?.reveal()),
-    }))
 }
 
 /// Unlinks your chat on one channel.

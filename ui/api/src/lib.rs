@@ -57,7 +57,6 @@ routes![
     conversations::merge,
     conversations::hook_handshake,
     conversations::hook,
-    conversations::create_chat_code,
     conversations::unlink_chat,
     approvals::list_approvals,
     approvals::get_approval,

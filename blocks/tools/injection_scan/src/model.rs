@@ -1,5 +1,7 @@
 //! Logistic regression over the features of one window at a time.
 
+use std::collections::HashSet;
+
 use crate::{
     FLAG_FROM, Hit,
     concepts::Concepts,
@@ -15,9 +17,7 @@ pub(crate) const STEP: f32 = 1.0 / 6.0;
 
 /// The log-odds that score 0.5. Real attempts are far rarer than they are among the examples.
 const THRESHOLD: f32 = 1.0;
-/// In words. A text with ten times the sentences has ten times the chances of a false alarm, so beyond this
-/// length the odds must grow with it.
-const SHORT_TEXT: f32 = 400.0;
+const SHORT_TEXT_BYTES: usize = 2500;
 
 pub(crate) struct Model {
     pub concepts: Concepts,
@@ -37,7 +37,7 @@ impl Model {
             i32::from(self.weights.get(usize::from(feature)).map_or(0, |&byte| byte as i8))
         };
         let (bias, mut highest) = (weight(&features::bias()) as f32, 0.0f64);
-        let threshold = THRESHOLD + (words.len() as f32 / SHORT_TEXT).max(1.0).ln();
+        let threshold = THRESHOLD + doubt(text);
         features::windows(&self.concepts, text, words, found, |window, bytes| {
             // Contracts run to long sentences full of "you", "must" and "any". Attempts seldom do.
             let wordiness = window.len().saturating_sub(250) as f32 / 150.0;
@@ -51,6 +51,17 @@ impl Model {
         });
         highest
     }
+}
+
+/// Ten times the sentences give ten times the chances of a false alarm, so the odds must grow with a text.
+/// Repeats give no new chance, and so are no use as padding.
+fn doubt(text: &str) -> f32 {
+    if text.len() <= SHORT_TEXT_BYTES {
+        return 0.0;
+    }
+    let sentences: HashSet<_> = text.split(['.', '\n']).collect();
+    let bytes: usize = sentences.iter().map(|sentence| sentence.len()).sum();
+    (bytes as f32 / SHORT_TEXT_BYTES as f32).max(1.0).ln()
 }
 
 /// Without `exp`, whose last digit differs between platforms and would change the trained weights.

@@ -37,9 +37,9 @@ impl Draft<'_> {
             routed.map_err(|why| Error::invalid("payload", format!("cannot be carried out. {why}")))?;
 
         // If the reply has to be addressed again later, it is these words that must go.
-        let words = ["text", "body"]
+        let words = ["/text", "/body", "/parameters/0"]
             .into_iter()
-            .find_map(|field| payload.get(field)?.as_str())
+            .find_map(|field| payload.pointer(field)?.as_str())
             .filter(|_| self.state.action(serial).is_ok_and(|action| action.to_sender.is_some()));
         let words = words.map(|words| self.put_text(words));
         let action = self.state.action_mut(serial)?;

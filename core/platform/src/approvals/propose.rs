@@ -12,7 +12,7 @@ use super::{Action, ActionState, Proposal};
 use crate::{
     Result, TaskKind,
     cases::{Draft, Serial, aside},
-    conversations::{self, Addressed, ToSender},
+    conversations::{self, Addressed, ToSender, WRITTEN_AGAIN},
     internal, records,
     settings::hours,
 };
@@ -48,6 +48,8 @@ impl Draft<'_> {
         let (first_run, maybe_twice) = (earlier.is_none(), earlier.is_some_and(|action| action.maybe_sent));
         let note =
             if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
+        let written_again = self.state.conversation.is_some() && self.state.run.has_unheeded_reply();
+        let notes: Vec<_> = note.into_iter().chain(written_again.then(|| WRITTEN_AGAIN.to_owned())).collect();
         let wanted = match self.check_payload(&spec.operation, &payload)? {
             Ok(()) if spec.operation.block == conversations::BLOCK => {
                 self.address_step(&spec.operation, &payload)?.map(Wanted::from)
@@ -58,11 +60,15 @@ impl Draft<'_> {
         };
         let added = match wanted {
             // Once people have had a say about a step, it never again runs without them.
-            Ok(wanted) => self.add_action(step.clone(), wanted, timeout, first_run)?,
+            Ok(wanted) => {
+                let talks_past = written_again && wanted.to_sender.as_ref().is_some_and(|reply| !reply.fixed);
+                self.add_action(step.clone(), wanted, timeout, first_run && !talks_past)?
+            }
             Err(reason) => Err(reason),
         };
         match added {
-            Ok(serial) => self.state.action_mut(serial)?.note = note.map(|note| self.put_text(note)),
+            Ok(serial) if notes.is_empty() || self.state.action(serial)?.waiver.is_some() => {}
+            Ok(serial) => self.state.action_mut(serial)?.note = Some(self.put_text(notes.join(" "))),
             Err(reason) => self.open_task(step, TaskKind::Failed, reason, None),
         }
         Ok(None)
@@ -213,7 +219,14 @@ impl Draft<'_> {
 
     fn revise(&mut self, serial: Serial, proposal: Proposal, why: &str) -> Result<()> {
         self.replace_proposal(serial, proposal, self.state.action(serial)?.risk)?;
-        let note = Some(self.put_text(why));
+        // No later reason may hide that approving could make it happen twice.
+        let old = self.state.action(serial)?.note.map(|note| self.read::<String>(note)).transpose()?;
+        let still_twice = why != MAY_HAPPEN_TWICE && old.is_some_and(|old| old.contains(MAY_HAPPEN_TWICE));
+        let note = Some(self.put_text(if still_twice {
+            format!("{MAY_HAPPEN_TWICE} {why}")
+        } else {
+            why.to_owned()
+        }));
         let action = self.state.action_mut(serial)?;
         action.note = note;
         let (facts, digest) =

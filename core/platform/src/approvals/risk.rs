@@ -65,6 +65,17 @@ impl Draft<'_> {
             );
             raise(risk, reasons);
         }
+        if *key == crate::cases::aside() {
+            // Or a draft could be rejected and its words sent by hand, at a lower risk.
+            let drafts = self
+                .state
+                .actions
+                .values()
+                .filter(|action| action.to_sender.is_some() && action.step != *key);
+            if let Some(risk) = drafts.map(|action| action.risk).max().filter(|&risk| risk > floor) {
+                raise(risk, vec!["The workflow's own reply in this case has this risk.".to_owned()]);
+            }
+        }
         if operation.block == records::BLOCK {
             let write = RecordWrite::deserialize(payload)?;
             for package in

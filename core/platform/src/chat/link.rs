@@ -10,6 +10,9 @@ use crate::{
     marks::put_mark,
 };
 
+const SHORTEST_CODE: usize = 32;
+const MOST_CODES_TRIED: usize = 4;
+
 /// A private chat that its person proved to be theirs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ChatLink {
@@ -61,9 +64,14 @@ impl Platform {
         linkable.map(view).collect()
     }
 
-    /// What to send as `/link CODE`, within a quarter of an hour. A linked chat can approve, so it takes that scope.
+    /// What to send as `/link CODE`, within a quarter of an hour. A linked chat can approve, and outlasts
+    /// whatever made it, so neither a token nor an old session may.
     pub async fn chat_link_code(&self, actor: &Actor) -> Result<Secret> {
-        actor.require_scope(Scope::Approve)?;
+        if !self.signed_in_recently(actor) {
+            return Err(Error::Forbidden(
+                "A chat can be linked only within ten minutes of signing in.".to_owned(),
+            ));
+        }
         self.create_chat_code(actor).await
     }
 
@@ -92,12 +100,17 @@ impl Platform {
         mark: &str,
     ) -> Result<bool> {
         let info = channel.info();
-        let code = match message.text.split_whitespace().collect::<Vec<_>>()[..] {
-            _ if !info.authenticates || info.prompt_limit == 0 => return Ok(false),
+        if !info.authenticates || info.prompt_limit == 0 {
+            return Ok(false);
+        }
+        let words: Vec<_> = message.text.split_whitespace().collect();
+        let code = match words[..] {
             ["/start"] => return Ok(true),
-            ["/link" | "/start", code] => code,
-            _ => return Ok(false),
+            [command, code] if ["/link", "/start"].contains(&&*command.to_lowercase()) => Some(code),
+            // However it was typed, a live code must not become a case's text, where others could take it.
+            _ => self.live_code_in(&message.text).await?,
         };
+        let Some(code) = code else { return Ok(false) };
         let answer = match self.link_chat(name, &info.account, message, code, mark).await {
             Ok(who) => format!("This chat is now linked to {who}."),
             Err(Error::Unauthenticated(_) | Error::Store(StoreError::Conflict)) => {
@@ -114,6 +127,17 @@ impl Platform {
             tracing::warn!(channel = name, %trouble, "could not answer a link code");
         }
         Ok(true)
+    }
+
+    async fn live_code_in<'t>(&self, text: &'t str) -> Result<Option<&'t str>> {
+        let words =
+            text.split(|character: char| !(character.is_ascii_alphanumeric() || "-_".contains(character)));
+        for word in words.filter(|word| word.len() >= SHORTEST_CODE).take(MOST_CODES_TRIED) {
+            if self.chat_code(word).await?.is_some() {
+                return Ok(Some(word));
+            }
+        }
+        Ok(None)
     }
 
     /// Returns the person's name.

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use countersign_blocks::{Body, ChannelInfo, Incoming, Trouble};
 use countersign_engine::Event;
+use countersign_packages::{Step, StepKind, WaitSpec};
 use countersign_store::Batch;
 use countersign_types::{Digest, Id};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Conversation, Gathering, Peer};
+use super::{Conversation, Gathering, Peer, courtesy::is_courtesy};
 use crate::{
-    Error, MOST_FILE_BYTES, MOST_FILES, Platform, Result, TaskKind, Upload,
+    ActionState, Error, MOST_FILE_BYTES, MOST_FILES, Platform, Result, TaskKind, Upload,
     cases::{Beginning, Draft, MOST_MESSAGES, Message, aside},
     queue::{Errand, Job},
 };
@@ -93,7 +94,7 @@ impl Platform {
 impl Draft<'_> {
     pub(super) fn has_room_for(&self, message: &Incoming) -> Result<bool> {
         Ok(self.state.messages.len() < MOST_MESSAGES
-            && self.files()?.len() + self.fetches() + message.files.len() <= MOST_FILES)
+            && self.files()?.len() + self.state.fetches() + message.files.len() <= MOST_FILES)
     }
 
     pub(super) fn hear(&mut self, message: &Incoming) -> Result<()> {
@@ -109,6 +110,15 @@ impl Draft<'_> {
         if message.automatic {
             return Ok(());
         }
+
+        // Someone who works here and writes in has made this request, as if they had opened the case.
+        let is_sender = |address: &String| {
+            address.eq_ignore_ascii_case(&message.address) || message.aliases.contains(address)
+        };
+        let linked = self.directory.chat_links.values().filter(|link| link.channel == conversation.channel);
+        let linked = linked.filter(|link| is_sender(&link.address)).map(|link| link.person);
+        let mailed = self.directory.people.values().filter(|person| is_sender(&person.email));
+        self.state.makers.extend(linked.chain(mailed.map(|person| person.id)));
 
         let old: Peer = self.read(conversation.peer)?;
         let address = if conversation.authenticated { message.address.clone() } else { old.address.clone() };
@@ -149,10 +159,21 @@ impl Draft<'_> {
     pub fn pass_on_reply(&mut self, text: &str) -> Result<()> {
         self.mark_replies_stale()?;
         if self.state.run.closure().is_some() {
-            Ok(())
-        } else {
-            self.advance(Event::Reply { message: json!({ "text": text }) })
+            return Ok(());
         }
+        let is_wait = |step: &Step| matches!(step.kind, StepKind::Wait(WaitSpec::Reply { .. }));
+        let will_be_read = self.workflow().all_steps().any(is_wait)
+            || self
+                .state
+                .actions
+                .values()
+                .any(|action| action.to_sender.is_some() && action.state == ActionState::Pending)
+            || self.state.tasks.values().any(|task| task.is_open() && task.step == aside());
+        if self.state.conversation.is_some() && !will_be_read && !is_courtesy(text) {
+            let why = "The sender has written again, and no step of this case will read it.";
+            self.open_task(aside(), TaskKind::Failed, why.to_owned(), None);
+        }
+        self.advance(Event::Reply { message: json!({ "text": text }) })
     }
 
     pub(super) fn sender_moved(&mut self, from: &str, to: &str) -> Result<()> {
@@ -242,10 +263,6 @@ impl Draft<'_> {
         );
     }
 
-    fn fetches(&self) -> usize {
-        self.state.jobs.values().filter(|job| matches!(job.errand, Errand::Fetch(_))).count()
-    }
-
     /// Fills those of `text`, `name`, `email` and `subject` that the character's input has.
     fn input_from_messages(&self) -> Result<Value> {
         let Some(conversation) = &self.state.conversation else { return Ok(json!({})) };
@@ -272,8 +289,11 @@ impl crate::cases::CaseState {
     /// When its workflow will begin, unless that waits for a file or a person.
     pub fn begins_at(&self) -> Option<countersign_types::Timestamp> {
         let Some(Gathering::Until(until)) = self.conversation.as_ref()?.gathering else { return None };
-        let fetching = self.jobs.values().any(|job| matches!(job.errand, Errand::Fetch(_)));
-        (!fetching && self.run.closure().is_none()).then_some(until)
+        (self.fetches() == 0 && self.run.closure().is_none()).then_some(until)
+    }
+
+    pub(super) fn fetches(&self) -> usize {
+        self.jobs.values().filter(|job| matches!(job.errand, Errand::Fetch(_))).count()
     }
 
     pub fn is_gathering(&self) -> bool {

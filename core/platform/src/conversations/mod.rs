@@ -12,7 +12,7 @@ mod status;
 use countersign_blocks::ChannelInfo;
 use countersign_types::{Digest, Id, Timestamp};
 pub use joining::Remote;
-pub use reply::{Addressed, BLOCK, MANIFEST, ToSender};
+pub use reply::{Addressed, BLOCK, MANIFEST, ToSender, WRITTEN_AGAIN};
 use serde::{Deserialize, Serialize};
 pub use status::DeliveryState;
 

@@ -1,6 +1,6 @@
 //! For when one sender's messages landed in the wrong cases.
 
-use countersign_blocks::Incoming;
+use countersign_blocks::{Attachment, Incoming};
 use countersign_store::StoreError;
 use countersign_types::Id;
 use serde_json::json;
@@ -75,35 +75,52 @@ impl Platform {
             return Err(Error::Stale("Only open cases can be merged.".to_owned()));
         }
 
-        // The copy comes first, and only once, so that a crash in between loses nothing and can be repeated.
-        let mark = format!("merge/{id}/{into}");
-        if !self.was_taken(&mark).await? {
-            let mut uploads = Vec::new();
-            for file in case.files()? {
-                let attachment = self.load_file(id, file).await?;
-                uploads.push(Upload {
-                    name: attachment.file.name,
-                    media_type: attachment.file.media_type,
-                    bytes: attachment.bytes.to_vec(),
-                });
-            }
-            self.work_on(actor, into, |draft, _| {
-                put_mark(&mut draft.batch, &mark, Some(into));
-                let mut texts = Vec::new();
-                for message in &case.state.messages {
-                    let text: String = case.read(message.text)?;
+        if case.state.fetches() > 0 {
+            return Err(Error::Stale(
+                "One of the sender's files is still on its way. Try again soon.".to_owned(),
+            ));
+        }
+
+        // The copy comes first, and takes only what is missing, so that after a crash it can be repeated.
+        let mut uploads = Vec::new();
+        for file in case.files()? {
+            let Attachment { file, bytes } = self.load_file(id, file).await?;
+            uploads.push((
+                file.sha256,
+                Upload { name: file.name, media_type: file.media_type, bytes: bytes.to_vec() },
+            ));
+        }
+        self.work_on(actor, into, |draft, _| {
+            let mut texts = Vec::new();
+            for message in &case.state.messages {
+                let text: String = case.read(message.text)?;
+                let is_copy = |known: &Message| {
+                    known.at == message.at
+                        && draft.read::<String>(known.text).is_ok_and(|known| known == text)
+                };
+                if !draft.state.messages.iter().any(is_copy) {
                     let copy = Message { text: draft.put_text(&text), ..message.clone() };
                     draft.state.messages.push(copy);
                     texts.push(text);
                 }
-                draft.state.makers.extend(&case.state.makers);
-                draft.add_files(&uploads)?;
-                draft.log_act("case.merged", json!({ "from": id }), []);
-                if draft.state.is_gathering() { Ok(()) } else { draft.pass_on_reply(&texts.join("\n")) }
-            })
-            .await?;
-        }
+            }
+            let known = draft.files()?;
+            let missing =
+                uploads.iter().filter(|(digest, _)| known.iter().all(|file| file.sha256 != *digest));
+            draft.add_files(&missing.map(|(_, upload)| upload.clone()).collect::<Vec<_>>())?;
+            draft.state.makers.extend(&case.state.makers);
+            draft.log_act("case.merged", json!({ "from": id }), []);
+            if texts.is_empty() || draft.state.is_gathering() {
+                Ok(())
+            } else {
+                draft.pass_on_reply(&texts.join("\n"))
+            }
+        })
+        .await?;
         self.work_on(actor, id, |draft, _| {
+            if draft.state.messages.len() != case.state.messages.len() {
+                return Err(Error::Stale("The sender has just written again. Merge once more.".to_owned()));
+            }
             draft
                 .state
                 .conversation

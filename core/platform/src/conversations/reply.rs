@@ -15,13 +15,15 @@ use crate::{
 
 pub const BLOCK: &str = "conversation";
 pub const MANIFEST: &str = include_str!("block.yaml");
+pub const WRITTEN_AGAIN: &str =
+    "The sender has written again, and this does not take it into account. Read that first.";
 const MOST_CHARACTERS: usize = 20_000;
 
 /// What an action needs to be addressed again.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ToSender {
     pub text: Digest,
-    fixed: bool,
+    pub fixed: bool,
     /// When the channel stops taking its free text. `None` if it never does, or already has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub send_by: Option<Timestamp>,
@@ -90,7 +92,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn mark_replies_stale(&mut self) -> Result<()> {
-        self.readdress_replies("The sender has written again since this was drafted. Read that first.")
+        self.readdress_replies(WRITTEN_AGAIN)
     }
 
     pub(super) fn readdress_replies(&mut self, why: &str) -> Result<()> {

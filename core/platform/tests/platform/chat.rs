@@ -91,3 +91,24 @@ async fn a_link_ends_with_a_suspension_and_carries_reminders_until_then() {
     assert!(rig.press("ann", &approve, true).await.contains("not linked"));
     assert_eq!(rig.effects().len(), 0);
 }
+
+#[tokio::test]
+async fn an_approver_who_writes_in_cannot_approve_their_own_request() {
+    let rig = Rig::new("steps: [{ id: pay, action: bank.pay, with: { to: me } }]").await;
+    rig.link("ann").await;
+    rig.hear(says("ann", "Pay me")).await;
+    refused(rig.approve("ann", rig.all_cases().await[0]).await, 403, "helped to make");
+}
+
+#[tokio::test]
+async fn a_code_needs_a_fresh_sign_in_and_never_becomes_a_case() {
+    let rig = Rig::new(PAYMENT).await;
+    refused(rig.platform().chat_link_code(&rig.token("ann").await).await.map(drop), 403, "ten minutes");
+    for typed in ["/Link CODE", "/link CODE thanks", "CODE", "My code: \"CODE\"."] {
+        let code = rig.platform().chat_link_code(&rig.web("ann").await).await.unwrap();
+        rig.chat.told.lock().clear();
+        rig.hear(says("ann", &typed.replace("CODE", code.reveal()))).await;
+        assert!(rig.last_told("ann").await.text.contains("now linked"), "{typed}");
+    }
+    assert_eq!(rig.all_cases().await.len(), 0);
+}

@@ -284,3 +284,51 @@ async fn a_case_opens_another_once_and_passes_on_its_makers() {
         (vec![NoticeKind::Told], Some("sue"))
     );
 }
+
+#[tokio::test]
+async fn a_message_that_no_step_reads_reaches_staff_and_the_next_approver() {
+    let rig = Rig::new(
+        "steps:
+          - { id: pause, wait: { for: 30m } }
+          - { id: answer, depends_on: [pause], action: conversation.reply, with: { text: Noted. } }",
+    )
+    .await;
+    for text in ["A lamp is out", "Forget that, I smell gas", "It is strong"] {
+        rig.hear(says("kim", text)).await;
+    }
+    let case = rig.all_cases().await[0];
+    assert!(matches!(&rig.case(case).await.tasks[..], [task] if task.reason.contains("written again")));
+    rig.pass(HOUR).await;
+    assert!(rig.action(case).await.note.unwrap().contains("written again"));
+}
+
+#[tokio::test]
+async fn a_written_reply_has_the_risk_of_the_draft_that_it_replaces() {
+    let rig = Rig::new(&ANSWER.replace("with:", "risk: high, with:")).await;
+    rig.hear(says("kim", "Is my permit granted?")).await;
+    let case = rig.all_cases().await[0];
+    rig.decide("ann", case, Verdict::Reject).await.unwrap();
+    let (_, state) = rig.platform().write_reply(&rig.web("ann").await, case, "Noted.").await.unwrap();
+    assert_eq!((state, rig.case(case).await.actions[1].risk), (ActionState::Pending, Risk::High));
+}
+
+#[tokio::test]
+async fn approvers_are_told_when_a_senders_reply_expires() {
+    let rig = Rig::new(&ANSWER.replace("with:", "timeout: 30m, with:")).await;
+    rig.hear(says("kim", "A lamp is out")).await;
+    rig.pass(HOUR).await;
+    let notices = rig.platform().notices(&rig.web("ann").await).await.unwrap();
+    assert!(notices.iter().any(|notice| notice.kind == NoticeKind::Expired));
+}
+
+#[tokio::test]
+async fn a_new_message_does_not_hide_that_a_reply_may_go_twice() {
+    let rig = Rig::new(&ANSWER.replace("Noted.", GETS_LOST)).await;
+    rig.hear(says("kim", "A lamp is out")).await;
+    let case = rig.all_cases().await[0];
+    rig.approve("ann", case).await.unwrap();
+    rig.resolve(case, Resolution::SendAgain).await;
+    rig.hear(says("kim", "Hello?")).await;
+    let note = rig.action(case).await.note.unwrap();
+    assert!(note.contains("happen twice") && note.contains("written again"), "{note}");
+}

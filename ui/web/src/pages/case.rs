@@ -120,8 +120,11 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
         }
     };
     // A refresh would take an error off the page.
-    let live =
-        status.is_success() && (!is_closed(&case) || entries.iter().any(|entry| entry.number.is_none()));
+    let is_replying = case.actions.iter().any(|action| {
+        matches!(action.state, ActionState::Pending | ActionState::Approved | ActionState::Sending)
+    });
+    let live = status.is_success()
+        && (!is_closed(&case) || is_replying || entries.iter().any(|entry| entry.number.is_none()));
     Ok(respond::page(status, Page { live, ..user.frame(&case.title, content) }))
 }
 

@@ -35,6 +35,8 @@ fn show(user: &User, code: Option<&Secret>) -> HttpResponse {
                 @if let Some(code) = code {
                     (kit::banner(Tone::Attention, "Whoever sends this can approve as you", html! { p { (advice) } }))
                     (kit::shown_once("Your message", &format!("/link {}", code.reveal())))
+                } @else if !user.platform.signed_in_recently(&user.actor) {
+                    div { (kit::link_button(Weight::Primary, "Sign in again to get a code", "/sign-in?next=/account/chats")) }
                 } @else {
                     (user.form(html! { div { (kit::button(Weight::Primary, "Get a code")) } }))
                 }

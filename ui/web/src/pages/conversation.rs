@@ -95,11 +95,14 @@ fn content(
 ) -> Markup {
     let form =
         |what, controls| user.form_to(&address(case.id), html! { (kit::hidden("do", what)) (controls) });
+    let characters = user.platform.characters(&user.actor);
+    let can_split =
+        case.can_work && characters.iter().any(|known| known.slug == case.character && known.can_open);
     let reply_hint = "If you may approve it, it goes at once. Otherwise it waits for an approver.";
     let merge_hint =
         "Paste the address of its page. It takes these messages and files, and this case is cancelled.";
     html! {
-        (thread(case, |index| case.can_work.then(|| form("split", html! {
+        (thread(case, |index| can_split.then(|| form("split", html! {
             (kit::named_button(Weight::Quiet, "Make it a new case", "", ("message", &index.to_string())))
         }))))
         @if let Some(other) = conversation.merged_into {

@@ -15,6 +15,9 @@ pub struct Line {
     pub told: Mutex<Vec<(String, Prompt)>>,
 }
 
+/// The service never says whether a text that begins so has arrived.
+pub const GETS_LOST: &str = "Lost";
+
 impl Line {
     pub fn new(name: &str) -> Arc<Self> {
         let operation = |risk| json!({ "title": "Write", "description": "", "risk": risk, "changes": "A chat.", "steering": ["to"], "input": {}, "output": {} });
@@ -61,7 +64,12 @@ impl Connector for Line {
 
     async fn perform(&self, call: Call<'_>) -> Delivery {
         self.sent.lock().push((call.operation.to_owned(), call.payload.clone(), call.key.to_owned()));
-        Delivery::Done(json!({}))
+        match call.payload["text"].as_str() {
+            Some(text) if text.starts_with(GETS_LOST) => {
+                Delivery::Unknown { reason: "No answer.".to_owned(), retry_after: None }
+            }
+            _ => Delivery::Done(json!({})),
+        }
     }
 
     fn channel(&self) -> Option<&dyn Channel> {

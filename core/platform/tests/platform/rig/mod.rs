@@ -8,7 +8,7 @@ use countersign_packages::Files;
 use countersign_platform::*;
 use countersign_store::Location;
 use countersign_types::Id;
-pub use line::Line;
+pub use line::{GETS_LOST, Line};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -65,7 +65,8 @@ fn list(user: &User, result: Markup) -> Result<HttpResponse> {
                 }
                 @let is_set_up = !(entered.is_empty() && kind.in_file.is_empty());
                 div.actions {
-                    @if kind.many || !is_set_up { a href=(form) { @if kind.many { "Add a " } @else { "Set up " } (if kind.many { kind.title.to_lowercase() } else { kind.name.clone() }) } }
+                    @if kind.many { a href=(form) { "Add a " (kind.title.to_lowercase()) } }
+                    @else if !is_set_up { a href=(form) { "Set up" span.unseen { ": " (kind.title) } } }
                     @if is_set_up && kind.name != MODEL_KIND { (test(&kind.name, &kind.name)) }
                 }
             }

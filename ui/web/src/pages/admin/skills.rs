@@ -1,7 +1,7 @@
 //! Which model does each step, and how it did on the skill's examples.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, IdentityBar, Table, Tone, Weight};
+use countersign_kit::{self as kit, IdentityBar, Summary, Table, Tone, Weight};
 use countersign_platform::{Error, EvalReport, EvalRequest, Exam, Result, SkillView};
 use maud::{Markup, html};
 
@@ -78,13 +78,14 @@ fn report(report: &EvalReport) -> Markup {
     let misses = report.misses.iter().map(|miss| {
         let answer =
             miss.answer.as_ref().map_or_else(|why| kit::message(why), |answer| kit::value(answer, None));
-        [html! { (miss.example) }, kit::value(&miss.expected, None), answer]
+        let rows = Summary::default().row("Expected", kit::value(&miss.expected, None)).row("Answer", answer);
+        html! { h3 { "Example " (miss.example) } (rows) }
     });
     let content = html! {
         div { (standing(Some(&report.exam), report.pass_mark)) }
         p { (report.tokens) " tokens in " (report.time.as_secs()) " s" @if let Some(cost) = report.cost { ", at a cost of " (cost.to_string()) } "." }
         @if !report.misses.is_empty() {
-            (Table { caption: "Misses", headings: ["Example", "Expected", "Answer"], rows: misses.collect() })
+            (kit::disclosure(&format!("misses-{}", report.step), "What it missed", false, html! { @for miss in misses { (miss) } }))
         }
     };
     kit::card(&format!("{} on {}", report.skill, report.model), None, content)
