@@ -161,3 +161,67 @@ operations:
         ok: { title: Everything was read, type: boolean }
         amounts: { title: Amounts, type: object, additionalProperties: *amount }
         dates: { title: Dates, type: object, additionalProperties: *date }
+
+  check_invoice:
+    title: Check an invoice against its page
+    description: Reads an invoice's values, and lists each reason to doubt that they are what the page says.
+    risk: read
+    idempotent: true
+    input:
+      type: object
+      required: [source, invoice]
+      additionalProperties: false
+      properties:
+        source: *source
+        invoice:
+          title: Invoice
+          type: object
+          additionalProperties: false
+          properties: &invoice
+            kind: { title: Kind, type: string }
+            supplier: { title: Supplier, type: string }
+            tax_id: { title: Supplier's tax id, type: string }
+            number: { title: Number, type: string }
+            date: { title: Date, type: string }
+            due_date: { title: Due date, type: string }
+            currency: { title: Currency, type: string }
+            net: { title: Net amount, type: string }
+            tax: { title: Tax, type: string }
+            total: { title: Total, type: string }
+            payable: { title: Left to pay, type: string }
+            account: { title: Bank account, type: string }
+            order: { title: Order number, type: string }
+        as_written:
+          title: Copied from the page
+          description: Otherwise amounts are plain decimals, and dates are ISO dates.
+          type: boolean
+        corrections:
+          title: Corrections
+          description: Each replaces a value, and `-` removes one.
+          type: object
+          properties: *invoice
+        decimal_mark: *decimal_mark
+        date_order: *date_order
+    output:
+      type: object
+      required: [ok, complete, doubts, invoice, accounts, keys]
+      additionalProperties: false
+      properties:
+        ok: { title: Agrees with the page, type: boolean }
+        complete: { title: Can be booked, type: boolean }
+        doubts: { title: Doubts, type: array, items: { type: string } }
+        invoice:
+          title: Invoice
+          type: object
+          required: [kind, supplier, tax_id, number, date, due_date, currency, net, tax, total, payable, account, order]
+          additionalProperties: false
+          properties: *invoice
+        accounts: { title: Bank accounts, type: array, items: { type: string } }
+        keys:
+          title: For comparing
+          type: object
+          required: [supplier, number]
+          additionalProperties: false
+          properties:
+            supplier: { title: Supplier, type: string }
+            number: { title: Number, type: string }

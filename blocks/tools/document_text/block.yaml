@@ -8,7 +8,7 @@ operations:
     description: Gives the visible text as numbered paragraphs, and reports text that a reader cannot see.
     risk: read
     idempotent: true
-    input:
+    input: &file
       type: object
       required: [file]
       additionalProperties: false
@@ -24,7 +24,7 @@ operations:
             media_type: { title: Media type, type: string }
             size: { title: Size in bytes, type: integer, minimum: 0 }
             sha256: { title: SHA-256, type: string }
-    output:
+    output: &document
       type: object
       required: [text, paragraphs, hidden, notes, format, pages]
       additionalProperties: false
@@ -57,3 +57,23 @@ operations:
         notes: { title: Notes, type: array, items: { type: string } }
         format: { title: Format, type: string }
         pages: { title: Pages, type: integer, minimum: 0 }
+
+  read_invoice:
+    title: Read an invoice
+    description: Reads the file, and holds the Factur-X or ZUGFeRD data in a PDF against its visible pages.
+    risk: read
+    idempotent: true
+    input: *file
+    output:
+      type: object
+      required: [document, agrees, doubts]
+      additionalProperties: false
+      properties:
+        document: *document
+        invoice:
+          title: Embedded invoice
+          description: As `check_numbers.check_invoice` takes it. Absent if the file has none that can be read.
+          type: object
+          additionalProperties: { type: string }
+        agrees: { title: It has embedded data that agrees with the page, type: boolean }
+        doubts: { title: Why the embedded data cannot be used, type: array, items: { type: string } }

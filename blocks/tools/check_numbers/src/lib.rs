@@ -1,6 +1,7 @@
 //! Checks numbers, amounts, dates and sums against their source. Models copy, and code parses.
 
 mod claims;
+pub mod invoice;
 mod read;
 mod sums;
 #[cfg(test)]
@@ -26,6 +27,9 @@ struct Input {
     text: String,
     amounts: BTreeMap<String, Option<String>>,
     dates: BTreeMap<String, Option<String>>,
+    invoice: invoice::Invoice,
+    as_written: bool,
+    corrections: Option<invoice::Invoice>,
 }
 
 pub struct CheckNumbers {
@@ -66,6 +70,15 @@ impl Tool for CheckNumbers {
                 let dates = read::each(&input.dates, |text| read::date(text, conventions));
                 let ok = amounts.values().chain(dates.values()).all(|field| field.ok);
                 Ok(json!({"ok": ok, "amounts": amounts, "dates": dates}))
+            }
+            "check_invoice" => {
+                let text = sources.main().map_or("", |document| &document.text);
+                let origin = if input.as_written { invoice::Origin::Copied } else { invoice::Origin::Stated };
+                let values = match input.corrections {
+                    Some(corrections) => input.invoice.corrected(corrections),
+                    None => input.invoice,
+                };
+                Ok(json!(invoice::check(values, origin, text, main())))
             }
             _ => Err(ToolError(format!("The check_numbers block has no operation `{operation}`."))),
         }

@@ -5,6 +5,7 @@ mod docx;
 mod drawing;
 mod error;
 mod html;
+mod invoice;
 mod kind;
 mod limits;
 mod look;
@@ -30,6 +31,7 @@ use countersign_blocks::{Attachment, FileRef, Manifest, ManifestError, Tool, Too
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Semaphore;
+use worker::Job;
 pub use worker::{Worker, work};
 
 pub struct DocumentText {
@@ -56,9 +58,8 @@ impl Tool for DocumentText {
     }
 
     async fn run(&self, operation: &str, input: &Value, files: &[Attachment]) -> Result<Value, ToolError> {
-        if operation != "read" {
-            return Err(ToolError(format!("The document_text block has no operation `{operation}`.")));
-        }
+        let job = Job::deserialize(Value::from(operation))
+            .map_err(|_| ToolError(format!("The document_text block has no operation `{operation}`.")))?;
         let wanted = input.get("file").and_then(|file| FileRef::deserialize(file).ok());
         let Attachment { file, bytes } = wanted
             .and_then(|wanted| files.iter().find(|given| given.file.file_id == wanted.file_id))
@@ -69,7 +70,6 @@ impl Tool for DocumentText {
         }
         let _turn = self.turns.acquire().await;
         let label = kind::Label { name: file.name.clone(), media_type: file.media_type.clone() };
-        let document = self.worker.read(&label, bytes).await.map_err(unreadable)?;
-        serde_json::to_value(document).map_err(|error| unreadable(error.to_string()))
+        self.worker.read(job, &label, bytes).await.map_err(unreadable)
     }
 }

@@ -8,7 +8,8 @@ use std::{
     time::Duration,
 };
 
-use countersign_blocks::Document;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -17,6 +18,7 @@ use tokio::{
 
 use crate::{
     error::{Result, Unreadable},
+    invoice,
     kind::Label,
     limits,
     reader::Reader,
@@ -26,7 +28,15 @@ use crate::{
 /// What the child needs to start and to find tesseract. It sees no secret of the server's.
 const PASSED_ON: [&str; 4] = ["PATH", "TESSDATA_PREFIX", "LD_LIBRARY_PATH", "SystemRoot"];
 
-type Reply = Result<Document, String>;
+type Reply = Result<Value, String>;
+
+/// The block's operations.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    Read,
+    ReadInvoice,
+}
 
 /// A command that calls [`work`].
 #[derive(Debug, Clone)]
@@ -36,16 +46,17 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub(crate) async fn read(&self, label: &Label, bytes: &[u8]) -> Reply {
-        let reply = match timeout(Duration::from_secs(limits::WALL_SECONDS), self.ask(label, bytes)).await {
-            Ok(Ok(reply)) => reply,
-            Ok(Err(error)) => Err(Unreadable::Worker(error.to_string())),
-            Err(_) => Err(Unreadable::TooSlow),
-        };
+    pub(crate) async fn read(&self, job: Job, label: &Label, bytes: &[u8]) -> Reply {
+        let reply =
+            match timeout(Duration::from_secs(limits::WALL_SECONDS), self.ask(job, label, bytes)).await {
+                Ok(Ok(reply)) => reply,
+                Ok(Err(error)) => Err(Unreadable::Worker(error.to_string())),
+                Err(_) => Err(Unreadable::TooSlow),
+            };
         reply.map_err(|why| why.to_string())?
     }
 
-    async fn ask(&self, label: &Label, bytes: &[u8]) -> io::Result<Result<Reply>> {
+    async fn ask(&self, job: Job, label: &Label, bytes: &[u8]) -> io::Result<Result<Reply>> {
         let mut child = Command::new(&self.program)
             .args(&self.args)
             .env_clear()
@@ -58,7 +69,7 @@ impl Worker {
             .spawn()?;
         let (mut stdin, stdout) =
             child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let head = serde_json::to_string(label)? + "\n";
+        let head = serde_json::to_string(&(job, label))? + "\n";
         // The child reads all before it writes. If it ends early, its status says why.
         let _ = tokio::io::copy_buf(&mut AsyncReadExt::chain(head.as_bytes(), bytes), &mut stdin).await;
         let _ = stdin.shutdown().await;
@@ -95,10 +106,15 @@ fn answer() -> io::Result<()> {
     let (mut stdin, mut head, mut bytes) = (io::stdin().lock(), String::new(), Vec::new());
     stdin.read_line(&mut head)?;
     stdin.read_to_end(&mut bytes)?;
-    let read = Reader::new(&Tesseract::default()).read(&serde_json::from_str(&head)?, &bytes);
-    let reply: Reply = read.map_err(|why| why.to_string());
+    let (job, label) = serde_json::from_str(&head)?;
+    let read = Reader::new(&Tesseract::default()).read(&label, &bytes).map_err(|why| why.to_string());
     let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    serde_json::to_writer(&mut stdout, &reply)?;
+    match job {
+        Job::Read => serde_json::to_writer(&mut stdout, &read)?,
+        Job::ReadInvoice => {
+            serde_json::to_writer(&mut stdout, &read.map(|document| invoice::read(document, &bytes)))?
+        }
+    }
     stdout.flush()
 }
 

@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 
 use super::{
     Conventions, Reader, Value,
+    token::Tokens,
     unit::{Currencies, Unit},
 };
 
@@ -72,6 +73,31 @@ pub fn read_date(text: &str, conventions: Conventions) -> Result<NaiveDate, Unre
         Ok(Some(Value::Date(date))) => date.whole().ok_or(Unreadable::NoDate),
         other => Err(other.err().unwrap_or(Unreadable::NoDate)),
     }
+}
+
+/// Each reading of each number in running text, other than dates and percentages.
+pub fn amounts_in(text: &str, conventions: Conventions) -> Vec<Amount> {
+    let mut amounts = Vec::new();
+    for figure in super::figures(text, conventions).iter().filter(|figure| figure.unit != Unit::Percent) {
+        let currencies = if let Unit::Money(currencies) = figure.unit { Some(currencies) } else { None };
+        let currency = currencies.and_then(Currencies::code);
+        amounts.extend(figure.readings.iter().filter_map(|reading| match *reading {
+            Value::Number(value) => Some(Amount { value, currency, currencies, percent: false }),
+            Value::Date(_) => None,
+        }));
+    }
+    amounts
+}
+
+/// For each different code or sign in the text, the ISO codes that it can stand for.
+pub fn currencies_in(text: &str) -> Vec<Vec<&'static str>> {
+    let (tokens, mut named) = (Tokens::new(text), Vec::new());
+    for (currencies, _) in (1..=tokens.len()).filter_map(|end| Currencies::ending(&tokens, end)) {
+        if !named.contains(&currencies) {
+            named.push(currencies);
+        }
+    }
+    named.into_iter().map(Currencies::codes).collect()
 }
 
 fn only(readings: &[Value]) -> Result<Option<Value>, Unreadable> {

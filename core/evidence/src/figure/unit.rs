@@ -26,6 +26,10 @@ impl Currencies {
         Self(places.fold(0, |set, place| set | 1 << place))
     }
 
+    pub fn codes(self) -> Vec<&'static str> {
+        (0..).zip(CODES).filter(|(place, _)| self.0 >> place & 1 == 1).map(|(_, code)| code).collect()
+    }
+
     pub fn named_by(token: &Token) -> Option<Self> {
         let codes = match &*token.text {
             "€" | "eur" | "euro" | "euros" => "EUR",

@@ -4,6 +4,7 @@
 //! those into paragraphs, and `assemble` joins the pages. `page` sends a scan to OCR instead.
 
 mod assemble;
+mod attached;
 mod fields;
 mod glyph;
 mod grid;
@@ -13,6 +14,7 @@ mod record;
 mod scene;
 mod sight;
 
+pub use attached::attached_xml;
 use countersign_blocks::Document;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 

@@ -1,4 +1,5 @@
 mod files;
+mod invoices;
 mod mail;
 mod office;
 mod properties;
