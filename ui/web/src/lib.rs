@@ -62,6 +62,7 @@ fn mounts() -> Vec<Mount> {
         ("/work/{character}/import", show(import::page), Some(submit(import::upload))),
         ("/work/{character}/import/template", show(import::template), None),
         ("/work/{character}/records/{kind}", show(workplace::records::page), None),
+        ("/work/{character}/records/{kind}/export.csv", show(pages::export::records), None),
         ("/work/{character}/records/{kind}/new", show(record::new_page), Some(submit(record::create))),
         ("/work/{character}/records/{kind}/import", show(import::page), Some(submit(import::upload))),
         ("/work/{character}/records/{kind}/import/template", show(import::template), None),

@@ -39,11 +39,11 @@ fn key_in(segment: &str) -> Option<String> {
     pieces.collect()
 }
 
-fn place(user: &User) -> Result<Workplace> {
+pub fn place(user: &User) -> Result<Workplace> {
     user.platform.workplace(&user.actor, user.visit.segment("character"))
 }
 
-fn kind<'p>(user: &User, place: &'p Workplace) -> Result<RecordKind<'p>> {
+pub fn kind<'p>(user: &User, place: &'p Workplace) -> Result<RecordKind<'p>> {
     place
         .record_kinds()
         .find(|kind| kind.name == user.visit.segment("kind"))

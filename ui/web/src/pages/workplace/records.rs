@@ -57,8 +57,9 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         rows: rows.collect(),
     };
     let here = records_address(slug, kind.name);
-    let actions = place.can_write_records.then(|| {
-        html! {
+    let actions = Some(html! {
+        @if !found.items.is_empty() { (kit::link_button(Weight::Plain, "Export all as CSV", &format!("{here}/export.csv"))) }
+        @if place.can_write_records {
             (kit::link_button(Weight::Plain, "Import a spreadsheet", &format!("{here}/import")))
             (kit::link_button(Weight::Primary, "Add a record", &format!("{here}/new")))
         }
