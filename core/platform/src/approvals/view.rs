@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use countersign_blocks::{Operation, Risk, Route};
-use countersign_engine::{Review, StepKey};
+use countersign_engine::{Review, StepKey, StepStatus};
 use countersign_packages::{Autonomy, Origin};
 use countersign_types::{Digest, Schema, Timestamp};
 use indexmap::IndexMap;
@@ -129,6 +129,24 @@ pub struct ApprovalRow {
     pub listable: bool,
 }
 
+/// A step that was skipped, or never began, gave nothing, so the page must not say that a value came from it.
+fn without_skipped(
+    mut origins: IndexMap<String, BTreeSet<Origin>>,
+    case: &Case,
+) -> IndexMap<String, BTreeSet<Origin>> {
+    let runs = case.state.run.steps().filter(|(_, run)| run.status != StepStatus::Skipped);
+    let ran: BTreeSet<_> = runs.filter_map(|(key, _)| key.as_str().rsplit('.').next()).collect();
+    for field in origins.values_mut() {
+        field.retain(|origin| match origin {
+            Origin::Fixed | Origin::Input => true,
+            Origin::Model(id) | Origin::Task(id) | Origin::Tool(id) | Origin::Action(id) => {
+                ran.contains(id.as_str())
+            }
+        });
+    }
+    origins
+}
+
 impl Platform {
     /// The pending approvals, most urgent first.
     pub async fn approvals(
@@ -166,7 +184,10 @@ impl Platform {
             action: self.view_action(actor, &case, id.serial)?,
             case: self.view_case(actor, &case)?,
             operation: self.operation(&action.operation).cloned(),
-            origins: specs.first().map(|spec| spec.origins.clone()).unwrap_or_default(),
+            origins: specs
+                .first()
+                .map(|spec| without_skipped(spec.origins.clone(), &case))
+                .unwrap_or_default(),
             steered: BTreeSet::from_iter(specs.iter().flat_map(|spec| spec.steered.clone()))
                 .into_iter()
                 .collect(),
