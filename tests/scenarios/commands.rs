@@ -115,7 +115,7 @@ async fn the_demo_prints_links_to_a_working_site() {
     demo.kill().unwrap();
     demo.wait().unwrap();
 
-    assert_eq!((links.len(), page.map(|page| page.status)), (4, Some(200)));
+    assert_eq!((links.len(), page.map(|page| page.status)), (5, Some(200)));
     let database = countersign_store::Location::Sqlite(world.path("countersign-demo/countersign.db"));
     assert!(database.execute("UPDATE cases SET slug = slug").await.unwrap() >= 6);
 }

@@ -15,6 +15,7 @@ mod llama;
 mod manual;
 mod models;
 mod outside;
+mod payables;
 mod providers;
 mod requests;
 mod roles;

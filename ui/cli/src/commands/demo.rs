@@ -51,6 +51,12 @@ pub async fn run(mut config: Config, options: ServeOptions) -> Result<()> {
             "approves",
             groups(|package| &package.character.groups.approvers),
         ),
+        (
+            "ben@example.org",
+            "Ben Adeyemi",
+            "approves too, as a critical action needs two",
+            groups(|package| &package.character.groups.approvers),
+        ),
         ("adam@example.org", "Adam Moreau", "runs the platform", vec!["admins".to_owned()]),
         ("audrey@example.org", "Audrey Tanaka", "audits the ledger", vec!["auditors".to_owned()]),
     ];
