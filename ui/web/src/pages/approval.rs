@@ -210,7 +210,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
     Ok(respond::page(status, user.frame(&action.title, content)))
 }
 
-pub fn grounds(ApprovalView { case, model_work, .. }: &ApprovalView) -> Markup {
+pub fn grounds(ApprovalView { action, case, model_work, .. }: &ApprovalView) -> Markup {
     html! {
         (trace::hidden_text(model_work))
         @for work in model_work.iter().take(MOST_MODEL_STEPS_SHOWN) {
@@ -222,7 +222,7 @@ pub fn grounds(ApprovalView { case, model_work, .. }: &ApprovalView) -> Markup {
             p { "It also rests on " (kit::count(model_work.len() - MOST_MODEL_STEPS_SHOWN, "other model step")) ", in " (case::link(case)) "." }
         }
         @if let Some(channel) = &case.conversation {
-            (kit::card("Conversation", Some(conversation::sender(channel)), conversation::thread(case, |_| None)))
+            (kit::card("Conversation", Some(conversation::sender(channel)), conversation::thread(case, Some(action.id), |_| None)))
         }
         (evidence::request(case, model_work))
     }

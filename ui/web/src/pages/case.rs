@@ -162,7 +162,7 @@ fn passed_on(user: &User, case: &CaseView, Refused { fields, problems }: &Refuse
         div { (kit::button(Weight::Plain, "Add the reply")) }
     });
     let content = html! {
-        @if !case.messages.is_empty() { (super::conversation::thread(case, |_| None)) }
+        @if !case.messages.is_empty() { (super::conversation::thread(case, None, |_| None)) }
         @if can_reply { (kit::disclosure("reply", "Add the requester's reply", waits || replying, form)) }
     };
     html! { @if can_reply || !case.messages.is_empty() { (kit::card("Conversation", None, content)) } }

@@ -3,7 +3,7 @@
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Tone, Weight};
 use countersign_platform::{
-    ActionState, ActionView, CaseView, ConversationView, DeliveryState, Error, MessageView, Result,
+    ActionState, ActionView, CaseView, ConversationView, DeliveryState, Error, ItemId, MessageView, Result,
 };
 use countersign_types::Id;
 use maud::{Markup, html};
@@ -102,7 +102,7 @@ fn content(
     let merge_hint =
         "Paste the address of its page. It takes these messages and files, and this case is cancelled.";
     html! {
-        (thread(case, |index| can_split.then(|| form("split", html! {
+        (thread(case, None, |index| can_split.then(|| form("split", html! {
             (kit::named_button(Weight::Quiet, "Make it a new case", "", ("message", &index.to_string())))
         }))))
         @if let Some(other) = conversation.merged_into {
@@ -138,11 +138,14 @@ pub fn window(user: &User, conversation: &ConversationView) -> Markup {
 }
 
 /// Both sides, oldest first. `split` gives the control for the sender's later messages.
-pub fn thread(case: &CaseView, split: impl Fn(usize) -> Option<Markup>) -> Markup {
+pub fn thread(case: &CaseView, without: Option<ItemId>, split: impl Fn(usize) -> Option<Markup>) -> Markup {
     let heard = case.messages.iter().enumerate().map(|(index, message)| {
         (message.at, heard(message, (message.from_sender && index > 0).then(|| split(index)).flatten()))
     });
-    let replies = case.actions.iter().filter(|action| action.state != ActionState::Withdrawn);
+    let replies = case
+        .actions
+        .iter()
+        .filter(|action| action.state != ActionState::Withdrawn && Some(action.id) != without);
     let replies =
         replies.filter_map(|action| Some((action.proposed_at, reply(action, action.to_sender.as_ref()?))));
     let mut said: Vec<_> = heard.chain(replies).collect();

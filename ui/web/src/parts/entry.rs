@@ -15,6 +15,9 @@ pub fn describe(entry: &EntryView, steps: &[StepView]) -> String {
 /// As [`describe`], on the case's own page, where actions can be named.
 pub fn describe_in(entry: &EntryView, case: &CaseView) -> String {
     match action_of(entry, case) {
+        Some(action) if case.steps.iter().all(|step| step.key != action.step) => {
+            format!("{}: {}", what(entry), action.step_title)
+        }
         Some(action) => format!("{}: {}", what(entry), title(action.step.as_str(), &case.steps)),
         None if entry.kind == "case.opened" => what(entry),
         None => describe(entry, &case.steps),
@@ -48,6 +51,8 @@ fn what(entry: &EntryView) -> String {
     let words = match (entry.kind.as_str(), detail.unwrap_or_default()) {
         ("case.message_received", _) => "Message from the requester",
         ("action.delivery", _) => return format!("Message {}", fact(entry, "delivery").unwrap_or_default()),
+        ("case.reply_written", _) => "Reply written",
+        ("case.begun", _) => "Workflow begun",
         ("case.overdue", _) => "Deadline passed",
         ("case.erased", _) => "Content erased",
         ("step.ended", "succeeded") => "Step done",
