@@ -223,7 +223,14 @@ async fn at_every_crash_point(service: Service) {
         (false, 1),
         "a conversation passes more points than are tried"
     );
-    let runs = join_all((1..=CRASH_POINTS).map(|point| whole_conversation(service, Some(point)))).await;
+    // Each on its own thread, since the commands that one runs would stall the others' requests.
+    let run = |point| {
+        tokio::task::spawn_blocking(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            runtime.block_on(whole_conversation(service, Some(point)))
+        })
+    };
+    let runs = futures_util::future::try_join_all((1..=CRASH_POINTS).map(run)).await.unwrap();
     assert!(runs.iter().all(|(died, _)| *died), "{runs:?}");
 }
 
