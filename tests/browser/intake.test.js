@@ -46,7 +46,7 @@ async function upload(page, path, text) {
 
 test("files that are too large lose no text, and each file can have its own case", async () => {
   await page.goto("/cases/new/front-desk");
-  await see(page, "about 100 items");
+  await see(page, "0 to 300 items");
   await page.getByLabel("Name").fill("Maya Haddad");
   await page.getByLabel("E-mail address").fill("maya@example.org");
   await page.getByLabel("Request").fill(`Since Tuesday ${QUOTE}.`);

@@ -111,7 +111,7 @@ test("a form with errors keeps what was typed, and then opens a case with its fi
   await press(clerk, "Open a case");
   await see(clerk, "Choose the character");
   await inspect(clerk, "new-choose");
-  await clerk.getByRole("link", { name: "Front desk" }).click();
+  await clerk.locator("main").getByRole("link", { name: "Front desk" }).click();
   await clerk.getByLabel("E-mail address").fill("maria at example");
   await clerk.getByLabel("Request").fill(REQUEST);
   await press(clerk, "Open the case");

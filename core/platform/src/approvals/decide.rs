@@ -112,8 +112,12 @@ impl Draft<'_> {
             Verdict::Approve => {
                 let proposal = self.read(digest)?;
                 check_manner(decision.manner, action.risk, &proposal)?;
-                // A list does not show the note, which may say that this would happen twice.
-                if decision.manner != Manner::Alone && action.note.is_some() {
+                // A list shows no note, and these two must not be missed.
+                let note = action.note.map(|note| self.read::<String>(note)).transpose()?.unwrap_or_default();
+                let is_grave = [super::propose::MAY_HAPPEN_TWICE, crate::conversations::WRITTEN_AGAIN]
+                    .iter()
+                    .any(|grave| note.contains(grave));
+                if decision.manner != Manner::Alone && is_grave {
                     let why = "It comes with a note, so it must be approved by itself.";
                     return Err(Error::Forbidden(why.to_owned()));
                 }
