@@ -52,27 +52,38 @@ pub fn serving_blocks(config: &Config) -> Result<Blocks> {
     Ok(Blocks { supplier: Some(Arc::new(sources)), ..blocks })
 }
 
+type MakeTool = fn() -> Result<Arc<dyn Tool>>;
+
+/// By name, so that a command which runs one need not wait for the others to be set up.
+const TOOLS: [(&str, MakeTool); 6] = [
+    ("document_text", || {
+        let worker = Worker { program: this_program()?, args: vec![READ_DOCUMENT.to_owned()] };
+        Ok(Arc::new(DocumentText::new(worker)?))
+    }),
+    ("pii_redact", || Ok(Arc::new(PiiRedact::new()?))),
+    ("injection_scan", || Ok(Arc::new(InjectionScan::new()?))),
+    ("cite_sources", || Ok(Arc::new(CiteSources::new()?))),
+    ("check_numbers", || Ok(Arc::new(CheckNumbers::new()?))),
+    ("rubric_rank", || Ok(Arc::new(RubricRank::new()?))),
+];
+
+/// The tool of that name, or all of them if there is none.
+pub fn tools(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
+    match TOOLS.iter().find(|(known, _)| Some(*known) == name) {
+        Some((_, make)) => Ok(vec![make()?]),
+        None => TOOLS.iter().map(|(_, make)| make()).collect(),
+    }
+}
+
 fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
-    let scan = Arc::new(InjectionScan::new()?);
-    let tools: Vec<Arc<dyn Tool>> = vec![
-        Arc::new(DocumentText::new(Worker {
-            program: this_program()?,
-            args: vec![READ_DOCUMENT.to_owned()],
-        })?),
-        Arc::new(PiiRedact::new()?),
-        scan.clone(),
-        Arc::new(CiteSources::new()?),
-        Arc::new(CheckNumbers::new()?),
-        Arc::new(RubricRank::new()?),
-    ];
     Ok(Blocks {
-        tools,
+        tools: tools(None)?,
         connectors,
         models,
         mailer,
         supplier: None,
         redactor: Arc::new(PiiRedact::new()?),
-        scanner: scan,
+        scanner: Arc::new(InjectionScan::new()?),
         shared_skills: read_embedded(&SKILLS),
     })
 }

@@ -38,7 +38,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Blocks => blocks::run(&config),
         Command::Eval(options) => eval::run(config, options).await,
         Command::Import(options) => import::run(&config, options).await,
-        Command::Tool(options) => tool::run(&config, options).await,
+        Command::Tool(options) => tool::run(options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,
         Command::Stop { target } => people::switch(&config, Change::Stop { target }).await,

@@ -11,7 +11,7 @@ use countersign_types::{Digest, Id};
 use serde_json::{Value, json};
 
 use super::say;
-use crate::{args::ToolOptions, config::Config, wiring};
+use crate::{args::ToolOptions, wiring};
 
 struct Chosen<'a> {
     tool: &'a dyn Tool,
@@ -19,8 +19,8 @@ struct Chosen<'a> {
     operation: &'a Operation,
 }
 
-pub async fn run(config: &Config, options: ToolOptions) -> Result<()> {
-    let tools = wiring::bare_blocks(config)?.tools;
+pub async fn run(options: ToolOptions) -> Result<()> {
+    let tools = wiring::tools(options.name.split('.').next())?;
     let chosen = choose(&tools, &options.name)?;
     if let Some(path) = &options.lines {
         return run_lines(&chosen, path).await;
