@@ -150,7 +150,7 @@ async fn lasting_failures_name_the_cause_and_never_quote_the_server() {
 #[test]
 fn bad_settings_are_refused_without_echoing_a_key() {
     for (setting, value, cause) in [
-        ("api_key", json!("sk-private"), "unknown field `api_key`"),
+        ("api_key", json!("sk-private"), "unencrypted"),
         ("api_key_env", json!("sk-private"), "not the key"),
         ("api_key_env", json!("COUNTERSIGN_TEST_UNSET"), "COUNTERSIGN_TEST_UNSET"),
         ("api_key_env", json!("CARGO_PKG_NAME"), "unencrypted"),
