@@ -3,9 +3,11 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import gguf
 import numpy
+from numpy.typing import NDArray
 
 folder, out = Path(sys.argv[1]), sys.argv[2]
 shape = json.loads((folder / "config.json").read_text())
@@ -36,12 +38,12 @@ writer.add_add_bos_token(False)
 writer.add_chat_template("chatml")
 
 
-def add(name, rows):
+def add(name: str, rows: NDArray[Any]) -> None:
     kind = gguf.GGMLQuantizationType.Q8_0 if rows.dtype == numpy.uint8 else None
     writer.add_tensor(f"{name}.weight", numpy.ascontiguousarray(rows), raw_dtype=kind)
 
 
-def interleaved(rows, count):
+def interleaved(rows: NDArray[Any], count: int) -> NDArray[Any]:
     """llama.cpp rotates neighbouring rows, where the published weights pair the halves of a head."""
     return rows.reshape(count, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
 

@@ -13,7 +13,9 @@ def fill():
 
     config.set_trytond("sqlite:///erp")
     from trytond.modules.account.tests.tools import create_chart, create_fiscalyear
-    from trytond.modules.account_invoice.tests.tools import set_fiscalyear_invoice_sequences
+    from trytond.modules.account_invoice.tests.tools import (
+        set_fiscalyear_invoice_sequences,
+    )
     from trytond.modules.company.tests.tools import create_company, get_company
 
     def new(model, **values):

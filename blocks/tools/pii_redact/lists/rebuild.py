@@ -1,21 +1,62 @@
 """Rebuilds words.txt, given.txt and family.txt: rebuild.py SCOWL_FOLDER, with Faker importable."""
-import importlib, os, pathlib, pkgutil, sys, unicodedata
 
-import faker.providers.person as person
+import importlib
+import os
+import pathlib
+import pkgutil
+import sys
+import unicodedata
+from collections.abc import Iterable
 
-LOCALES = "cs da de en es et fi fr ga hr hu is it lt lv nl no pl pt ro sk sl sv sw tr vi yo ig ha zu ja zh".split()
+from faker.providers import person
+
+LOCALES = [
+    "cs",
+    "da",
+    "de",
+    "en",
+    "es",
+    "et",
+    "fi",
+    "fr",
+    "ga",
+    "hr",
+    "hu",
+    "is",
+    "it",
+    "lt",
+    "lv",
+    "nl",
+    "no",
+    "pl",
+    "pt",
+    "ro",
+    "sk",
+    "sl",
+    "sv",
+    "sw",
+    "tr",
+    "vi",
+    "yo",
+    "ig",
+    "ha",
+    "zu",
+    "ja",
+    "zh",
+]
 FAMILY_PER_LOCALE = 500
 PLAIN = str.maketrans({"ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "þ": "th"})
 
 
-def fold(word):
+def fold(word: str) -> str:
     letters = unicodedata.normalize("NFKD", word.lower().translate(PLAIN))
     return "".join(c for c in letters if not unicodedata.combining(c))
 
 
-def write(name, words, shortest):
+def write(name: str, words: Iterable[str], shortest: int) -> None:
     """Each word starts with a digit: how many letters it shares with the word before."""
-    lines, last = {}, ""
+    lines: dict[str, list[str]] = {}
+    last = ""
     for word in sorted({w for w in map(fold, words) if w.isascii() and w.isalpha() and len(w) >= shortest}):
         shared = min(9, len(os.path.commonprefix([last, word])))
         lines.setdefault(word[:2], []).append(f"{shared}{word[shared:]}")
@@ -23,7 +64,7 @@ def write(name, words, shortest):
     pathlib.Path(__file__).with_name(name).write_text("".join("".join(line) + "\n" for line in lines.values()))
 
 
-def names(provider, part):
+def names(provider: type, part: str) -> list[str]:
     lists = [v for k, v in vars(provider).items() if part in k and "names" in k and isinstance(v, (tuple, list, dict))]
     weights = {n: v[n] if isinstance(v, dict) else 0 for v in lists for n in v if isinstance(n, str)}
     # Without frequencies, the short names are kept: long ones tend to show by their ending.
