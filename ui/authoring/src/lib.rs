@@ -5,5 +5,5 @@ mod scenario;
 mod schemas;
 
 pub use pattern::{LABELS, Label, Pattern};
-pub use scenario::Suite;
+pub use scenario::{Suite, demo};
 pub use schemas::{EDITOR_SETTINGS, editor_files};

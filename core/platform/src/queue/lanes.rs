@@ -42,6 +42,7 @@ struct Shared {
 struct State {
     /// False in a process that does not run steps, or is stopping.
     open: bool,
+    models_wait: bool,
     lanes: HashMap<String, Lane>,
 }
 
@@ -75,6 +76,10 @@ impl Lanes {
 
     pub fn set_open(&self, open: bool) {
         self.0.state.lock().open = open;
+    }
+
+    pub fn set_models_wait(&self, wait: bool) {
+        self.0.state.lock().models_wait = wait;
     }
 
     /// Notes which lanes still have jobs waiting, after a round of polling.
@@ -124,6 +129,7 @@ impl Platform {
         let limits =
             lanes.limits.get(name).copied().filter(|_| kind == Some("connector")).unwrap_or_default();
         let at_once = match kind {
+            Some("model") if lanes.state.lock().models_wait => 0,
             Some("model") if let Some(model) = self.model_named(name) => match model.readiness() {
                 Readiness::Preparing(_) => 0,
                 Readiness::Ready | Readiness::Unavailable(_) => model.info().concurrency.max(1),

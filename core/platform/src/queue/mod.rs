@@ -10,6 +10,7 @@ mod lanes;
 mod lease;
 mod markers;
 mod run;
+mod staging;
 mod wake;
 
 use std::{future::Future, sync::Arc, time::Duration};

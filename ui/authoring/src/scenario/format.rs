@@ -141,6 +141,13 @@ impl Scenario {
     }
 }
 
+impl Act {
+    /// Whether it is an approver's to do.
+    pub fn decides(&self) -> bool {
+        matches!(self, Self::Approve(_) | Self::Reject(_) | Self::RequestChanges(_) | Self::Edit { .. })
+    }
+}
+
 impl Step {
     pub fn read(mut written: Fields) -> Result<Self> {
         let beside = ["by", "comment", "reviewed", "refused"].map(|key| written.shift_remove_entry(key));
@@ -161,11 +168,18 @@ impl Step {
 
 impl File {
     pub fn read(self, folder: &Path) -> Result<Upload> {
+        self.read_with(|name| {
+            let path = folder.join(name);
+            fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
+        })
+    }
+
+    pub fn read_with(self, read: impl FnOnce(&str) -> Result<Vec<u8>>) -> Result<Upload> {
         let (name, bytes) = match self {
             Self::Written { name, text } => (name, text.into_bytes()),
             Self::Path(name) => {
-                let path = folder.join(&name);
-                (name, fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?)
+                let bytes = read(&name)?;
+                (name, bytes)
             }
         };
         let media_type = mime_guess::from_path(&name).first_or_octet_stream().to_string();

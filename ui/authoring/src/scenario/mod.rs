@@ -2,11 +2,13 @@
 
 mod acts;
 mod compare;
+pub mod demo;
 mod format;
 mod model;
 mod services;
 mod snapshot;
 mod stage;
+mod work;
 
 use std::{
     fs,

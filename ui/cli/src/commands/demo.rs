@@ -1,27 +1,24 @@
 //! Sample people and cases, for every shipped character.
 
+use std::{fs, io::Write, path::Path};
+
 use anyhow::{Context, Result, ensure};
-use countersign_packages::Package;
-use countersign_platform::{NewCase, Operator};
-use serde::Deserialize;
+use countersign_authoring::demo::{APPROVERS, Cast, STAFF, Script, email};
+use countersign_platform::Operator;
 
 use super::{people::sign_in_link, say, serve::Server};
 use crate::{args::ServeOptions, config::Config, wiring};
 
-const STAFF: &str = "sam@example.org";
-/// Marks a folder as the demo's own.
+/// Marks a folder as the demo's own, and lists the characters whose samples it has.
 const MARKER: &str = "demo";
-
-/// A character's `demo.json`.
-#[derive(Deserialize)]
-struct Samples {
-    cases: Vec<Sample>,
-}
-
-#[derive(Deserialize)]
-struct Sample {
-    input: serde_json::Value,
-}
+/// Each with their name in a script, their full name and what they do.
+const PEOPLE: [(&str, &str, &str); 5] = [
+    (STAFF, "Sam Okafor", "opens cases and does tasks"),
+    (APPROVERS[0], "Ana Lindqvist", "approves"),
+    (APPROVERS[1], "Ben Adeyemi", "approves too, as a critical action needs two"),
+    ("adam", "Adam Moreau", "runs the platform"),
+    ("audrey", "Audrey Tanaka", "audits the ledger"),
+];
 
 pub async fn run(mut config: Config, options: ServeOptions) -> Result<()> {
     let marker = config.data.join(MARKER);
@@ -33,61 +30,57 @@ pub async fn run(mut config: Config, options: ServeOptions) -> Result<()> {
     config.characters = wiring::CHARACTERS.dirs().map(|folder| folder.path().display().to_string()).collect();
     let server = Server::prepare(config, options).await?;
     let Server { config, operator, .. } = &server;
-    std::fs::write(&marker, "").with_context(|| format!("cannot write {}", marker.display()))?;
+    add_samples(operator, &marker).await?;
 
-    let packages = operator.packages().await?;
-    let groups =
-        |of: fn(&Package) -> &String| packages.iter().map(|package| of(package).clone()).collect::<Vec<_>>();
-    let people = [
-        (
-            STAFF,
-            "Sam Okafor",
-            "opens cases and does tasks",
-            groups(|package| &package.character.groups.staff),
-        ),
-        (
-            "ana@example.org",
-            "Ana Lindqvist",
-            "approves",
-            groups(|package| &package.character.groups.approvers),
-        ),
-        (
-            "ben@example.org",
-            "Ben Adeyemi",
-            "approves too, as a critical action needs two",
-            groups(|package| &package.character.groups.approvers),
-        ),
-        ("adam@example.org", "Adam Moreau", "runs the platform", vec!["admins".to_owned()]),
-        ("audrey@example.org", "Audrey Tanaka", "audits the ledger", vec!["auditors".to_owned()]),
-    ];
     say!(
         "Countersign is at {}. Each link signs in once; use a private window for a second person.\n",
         config.site()
     );
-    for (email, name, role, groups) in people {
-        operator.add_person(email, Some(name), &groups).await?;
-        say!("  {name} {role}\n    {}", sign_in_link(config, operator, email).await?);
+    for (person, name, role) in PEOPLE {
+        say!("  {name} {role}\n    {}", sign_in_link(config, operator, &email(person)).await?);
     }
-    for package in &packages {
-        open_samples(operator, package).await?;
-    }
-    say!("\nApproved mail goes to {}. Stop with Ctrl-C.", config.data.join("outbox").display());
+    say!("\nWhere a sample's model step is already done, Sam did it by hand, and the case says so.");
+    say!("Approved mail goes to {}. Stop with Ctrl-C.", config.data.join("outbox").display());
     server.run().await
 }
 
-async fn open_samples(operator: &Operator, package: &Package) -> Result<()> {
-    let Some(samples) = package.files.get("demo.json") else { return Ok(()) };
-    let character = &package.character.slug;
-    let Samples { cases } =
-        serde_json::from_str(samples).with_context(|| format!("in demo.json of {character}"))?;
-    for (number, Sample { input }) in cases.into_iter().enumerate() {
-        let idempotency_key = Some(format!("demo {} {number}", package.digest));
-        operator
-            .open_case_as(
-                STAFF,
-                NewCase { character: character.clone(), input, files: Vec::new(), idempotency_key },
-            )
-            .await?;
+async fn add_samples(operator: &Operator, marker: &Path) -> Result<()> {
+    let unwritable = || format!("cannot write {}", marker.display());
+    let mut list = fs::OpenOptions::new().create(true).append(true).open(marker).with_context(unwritable)?;
+    let (added, packages) = (fs::read_to_string(marker)?, operator.packages().await?);
+
+    let mut memberships =
+        vec![("adam".to_owned(), "admins".to_owned()), ("audrey".into(), "auditors".into())];
+    let mut scripts = Vec::new();
+    for package in &packages {
+        let (slug, groups) = (&package.character.slug, &package.character.groups);
+        memberships.push((STAFF.to_owned(), groups.staff.clone()));
+        memberships.extend(APPROVERS.map(|person| (person.to_owned(), groups.approvers.clone())));
+        let Some(text) = package.files.get("demo.json") else { continue };
+        let script: Script = serde_json::from_str(text).with_context(|| format!("in demo.json of {slug}"))?;
+        for (person, groups) in &script.people {
+            memberships.extend(groups.iter().map(|group| (person.clone(), group.clone())));
+        }
+        if !added.lines().any(|line| line == slug) {
+            scripts.push((slug, script));
+        }
     }
-    Ok(())
+    for (person, name, _) in PEOPLE {
+        let groups =
+            memberships.iter().filter(|(member, _)| member == person).map(|(_, group)| group.clone());
+        operator.add_person(&email(person), Some(name), &Vec::from_iter(groups)).await?;
+    }
+
+    let mut cast = Cast::new(operator);
+    for (slug, script) in scripts {
+        let read = |path: &str| {
+            let file = wiring::CHARACTERS.get_file(format!("{slug}/{path}"));
+            Ok(file.with_context(|| format!("the shipped package has no file {path}"))?.contents().to_vec())
+        };
+        for fault in cast.play(slug, script, read).await {
+            eprintln!("A sample is incomplete: demo.json of {slug}: {fault:#}");
+        }
+        writeln!(list, "{slug}").with_context(unwritable)?;
+    }
+    cast.leave().await
 }

@@ -1,0 +1,167 @@
+//! Plays a package's `demo.json` on a real installation. There is no scripted model: people answer in its place.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use countersign_platform::{
+    Actor, Change, Chosen, NewCase, Operator, RecordWrite, Secret, SettingsEdit, StepKey, Written,
+};
+use countersign_types::Id;
+use serde::Deserialize;
+
+use super::{
+    format::{Act, Fields, File, Step},
+    work,
+};
+
+pub const STAFF: &str = "sam";
+pub const APPROVERS: [&str; 2] = ["ana", "ben"];
+const HELD: &str = "The demo holds this step back for a day, so that there is a running case to look at.";
+const HELD_FOR: Duration = Duration::from_secs(24 * 3600);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Script {
+    /// Further groups, by person.
+    pub people: BTreeMap<String, Vec<String>>,
+    settings: Fields,
+    /// By type, then by key.
+    records: BTreeMap<String, BTreeMap<String, Fields>>,
+    cases: Vec<Sample>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Sample {
+    input: Fields,
+    files: Vec<File>,
+    by: Option<String>,
+    then: Vec<Fields>,
+    /// A model step that stays in the queue.
+    hold: Option<String>,
+}
+
+/// The demo's people at work. No model is asked until [`Cast::leave`].
+pub struct Cast<'a> {
+    operator: &'a Operator,
+    sessions: BTreeMap<String, Secret>,
+}
+
+pub fn email(person: &str) -> String {
+    format!("{person}@example.org")
+}
+
+impl<'a> Cast<'a> {
+    pub fn new(operator: &'a Operator) -> Self {
+        operator.keep_models_waiting(true);
+        Self { operator, sessions: BTreeMap::new() }
+    }
+
+    pub async fn leave(self) -> Result<()> {
+        self.operator.keep_models_waiting(false);
+        for session in self.sessions.values() {
+            self.operator.platform().sign_out(session.reveal()).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns what could not be played, since one sample that no longer fits must not keep the others away.
+    /// `read` gives a file of the package.
+    pub async fn play(
+        &mut self,
+        slug: &str,
+        script: Script,
+        read: impl Fn(&str) -> Result<Vec<u8>>,
+    ) -> Vec<anyhow::Error> {
+        let mut faults = Vec::new();
+        if !script.settings.is_empty() {
+            let changes = Chosen { values: script.settings, ..Chosen::default() };
+            let edit = SettingsEdit { character: slug.to_owned(), based_on: u32::MAX.into(), changes };
+            faults.extend(self.operator.change(Change::Settings(edit)).await.context("settings").err());
+        }
+        for (kind, records) in script.records {
+            for (key, values) in records {
+                let place = format!("records.{kind}.{key}");
+                let write = RecordWrite { kind: kind.clone(), key, values: Some(values), version: None };
+                faults.extend(self.write(slug, &write).await.context(place).err());
+            }
+        }
+        for (number, sample) in (1..).zip(script.cases) {
+            let played = self.play_case(slug, number, sample, &read).await;
+            faults.extend(played.with_context(|| format!("case {number}")).err());
+        }
+        faults
+    }
+
+    async fn write(&mut self, slug: &str, write: &RecordWrite) -> Result<()> {
+        let (platform, staff) = (self.operator.platform(), self.actor(STAFF).await?);
+        if let Written::Proposed { case } = platform.write_record(&staff, slug, write).await? {
+            for name in APPROVERS {
+                work::approve_all(platform, &self.actor(name).await?, case).await?;
+            }
+            self.operator.run_until_idle().await?;
+        }
+        Ok(())
+    }
+
+    async fn play_case(
+        &mut self,
+        slug: &str,
+        number: usize,
+        Sample { input, files, by, then, hold }: Sample,
+        read: &impl Fn(&str) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let new = NewCase {
+            character: slug.to_owned(),
+            input: input.into(),
+            files: files.into_iter().map(|file| file.read_with(read)).collect::<Result<_>>()?,
+            idempotency_key: Some(format!("demo {slug} {number}")),
+        };
+        let opener = self.actor(by.as_deref().unwrap_or(STAFF)).await?;
+        let case = self.operator.platform().open_case(&opener, new).await?;
+        self.operator.run_until_idle().await?;
+        for (number, written) in (1..).zip(then) {
+            let done = async { self.perform(case, Step::read(written)?).await };
+            done.await.with_context(|| format!("step {number}"))?;
+            self.operator.run_until_idle().await?;
+        }
+        if let Some(step) = hold {
+            self.operator
+                .postpone(&opener, case, &StepKey::from(step), HELD, HELD_FOR)
+                .await
+                .context("hold")?;
+        }
+        Ok(())
+    }
+
+    async fn perform(&mut self, case: Id, Step { act, how }: Step) -> Result<()> {
+        ensure!(how.refused.is_none(), "only a scenario can expect a refusal");
+        let usual = if act.decides() { APPROVERS[0] } else { STAFF };
+        let (platform, actor) =
+            (self.operator.platform(), self.actor(how.by.as_deref().unwrap_or(usual)).await?);
+        match &act {
+            Act::Model(_) => bail!("the demo has no scripted model. Let a person `complete` the step"),
+            Act::Complete { step, .. } => {
+                let steps = platform.case(&actor, case).await?.steps;
+                for queued in steps.iter().filter(|one| one.can_do_by_hand && work::is_named(&one.key, step))
+                {
+                    platform.do_by_hand(&actor, case, &queued.key).await?;
+                }
+            }
+            _ => {}
+        }
+        work::on_case(platform, &actor, &platform.case(&actor, case).await?, act, &how).await
+    }
+
+    async fn actor(&mut self, person: &str) -> Result<Actor> {
+        let platform = self.operator.platform();
+        let session = match self.sessions.entry(person.to_owned()) {
+            std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::btree_map::Entry::Vacant(new) => {
+                let link = self.operator.create_link(&email(person)).await?;
+                new.insert(platform.sign_in_by_link(link.reveal()).await?)
+            }
+        };
+        Ok(platform.actor_by_session(session.reveal()).await?)
+    }
+}
