@@ -11,9 +11,13 @@ mod crashes;
 mod forgery;
 mod gateway;
 mod harness;
+#[cfg(target_os = "linux")]
+mod limits;
 mod llama;
 mod manual;
 mod models;
+#[cfg(unix)]
+mod operation;
 mod outside;
 mod payables;
 mod providers;

@@ -63,6 +63,7 @@ pub struct Parts {
     pub(crate) desks: Desks,
     pub(crate) raised: Raised,
     pub(crate) verifying: crate::verification::Verifying,
+    pub(crate) metrics: crate::metrics::Metrics,
     pub(crate) queue: Queue,
     pub(crate) gateway: Gateway,
     pub(crate) providers: crate::providers::Providers,
@@ -116,6 +117,7 @@ impl Operator {
             desks: Desks::default(),
             raised: Raised::default(),
             verifying: Default::default(),
+            metrics: Default::default(),
             queue: Queue::new(limits),
             gateway: Gateway::new(blocks.connectors, blocks.mailer),
             providers: crate::providers::Providers::new(blocks.supplier),
@@ -152,7 +154,8 @@ impl Operator {
 impl Platform {
     /// Succeeds while the database answers.
     pub async fn health(&self) -> Result<()> {
-        self.directory().await.map(drop)
+        let answer = tokio::time::timeout(std::time::Duration::from_secs(3), self.directory()).await;
+        answer.map_err(|_| countersign_store::StoreError::silent())?.map(drop)
     }
 
     pub fn now(&self) -> countersign_types::Timestamp {

@@ -81,9 +81,6 @@ impl Target {
     }
 
     pub fn readers(&self) -> Pool {
-        fn pool<D: Database>(size: u32) -> PoolOptions<D> {
-            PoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false)
-        }
         match self {
             Self::Sqlite(options) => {
                 Pool::Sqlite(pool(4).connect_lazy_with(options.clone().pragma("query_only", "on")))
@@ -109,6 +106,10 @@ impl Target {
             }
         })
     }
+}
+
+pub(crate) fn pool<D: Database>(size: u32) -> PoolOptions<D> {
+    PoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false)
 }
 
 async fn start_session(connection: &mut PgConnection) -> Result<(), sqlx::Error> {

@@ -8,6 +8,7 @@ mod connect;
 mod error;
 mod read;
 mod scratch;
+mod signal;
 mod statement;
 mod text;
 mod writer;

@@ -92,7 +92,7 @@ impl Link {
     }
 
     async fn attempt(&mut self, batches: &[Batch]) -> Answer {
-        let silent = |_| StoreError::Unreachable("it did not answer in time".to_owned());
+        let silent = |_| StoreError::silent();
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
             None => timeout(PATIENCE, self.target.writer()).await.map_err(silent)??,

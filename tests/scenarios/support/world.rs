@@ -19,6 +19,7 @@ pub struct World {
     pub staff: Client,
     pub approver: Client,
     server: Option<Child>,
+    environment: Vec<(String, String)>,
     folder: TempDir,
 }
 
@@ -37,6 +38,10 @@ pub struct Plan {
     /// The first server dies at this crash point.
     pub crash_at: Option<usize>,
     pub database: Option<Location>,
+    /// Whatever `TEST_POSTGRES_URL` says.
+    pub sqlite: bool,
+    /// Of the server.
+    pub environment: Vec<(String, String)>,
 }
 
 impl Plan {
@@ -70,11 +75,13 @@ impl Plan {
             services: Services::start(),
             database: match self.database.clone() {
                 Some(database) => database,
+                None if self.sqlite => Location::Sqlite(folder.path().join("countersign.db")),
                 None => Location::scratch(folder.path()).await.unwrap(),
             },
             staff: nobody.clone(),
             approver: nobody,
             server: None,
+            environment: self.environment.clone(),
             folder,
         };
         world.configure(&self);
@@ -175,9 +182,20 @@ impl World {
         let nobody = Client { site: Arc::default(), token: String::new(), ..self.staff.clone() };
         let (services, database, folder) =
             (self.services.clone(), self.database.clone(), tempfile::tempdir().unwrap());
-        let mut node =
-            Self { services, database, staff: nobody.clone(), approver: nobody, server: None, folder };
+        let mut node = Self {
+            services,
+            database,
+            staff: nobody.clone(),
+            approver: nobody,
+            server: None,
+            environment: plan.environment.clone(),
+            folder,
+        };
         fs::copy(self.path("instance.key"), node.path("instance.key")).unwrap();
+        #[cfg(unix)]
+        if let Location::Sqlite(file) = &self.database {
+            std::os::unix::fs::symlink(file, node.path("countersign.db")).unwrap();
+        }
         node.configure(plan);
         node.serve(None).await;
         node
@@ -191,17 +209,39 @@ impl World {
         let log = fs::File::create(self.path("server.log")).unwrap();
         let mut server = self
             .command(&["serve"])
+            .envs(self.environment.clone())
             .envs(crash_at.map(|point| ("COUNTERSIGN_CRASH_AT", point.to_string())))
-            .stdout(std::process::Stdio::null())
+            .stdout(fs::File::create(self.path("server.out")).unwrap())
             .stderr(log)
             .spawn()
             .unwrap();
         let site = eventually("the server has started", async || {
             assert!(server.try_wait().unwrap().is_none(), "{}", self.log());
-            Some(self.log().split_once("serving ")?.1.split_once('\n')?.0.to_owned())
+            Some(format!("http://{}", self.logged_after("listening on ")?))
         });
         *self.staff.site.lock() = site.await;
         self.server = Some(server);
+    }
+
+    /// The rest of the first log message with these words, in either format.
+    pub fn logged_after(&self, words: &str) -> Option<String> {
+        Some(self.log().split_once(words)?.1.split_once(['\n', '"'])?.0.to_owned())
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.server.as_ref().unwrap().id()
+    }
+
+    /// As a service manager would. Returns once the server has taken note.
+    pub async fn ask_to_stop(&self) {
+        let kill = format!("kill -TERM {}", self.process_id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        eventually("the server is stopping", async || self.logged_after("stopping")).await;
+    }
+
+    pub async fn stopped(&mut self) {
+        let mut server = self.server.take().unwrap();
+        assert!(eventually("the server has stopped", async || server.try_wait().unwrap()).await.success());
     }
 
     /// As a power cut would.

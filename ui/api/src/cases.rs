@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use actix_multipart::Multipart;
+use actix_multipart::{Field, Multipart, MultipartError};
 use actix_web::{
     HttpMessage, HttpRequest, HttpResponse, get,
     http::header::ContentDisposition,
@@ -134,27 +134,34 @@ pub async fn open_case(caller: Caller, http: HttpRequest, body: Payload) -> Resu
     Ok(Created::respond(id))
 }
 
+fn unreadable(error: MultipartError) -> Problem {
+    Problem::bad_request(format!("The multipart body could not be read: {error}."))
+}
+
+/// `None` as soon as it passes the limit. `Field::bytes` would first read to the part's end.
+async fn read_part(part: &mut Field, limit: usize) -> Result<Option<Vec<u8>>, Problem> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = part.try_next().await.map_err(unreadable)? {
+        if bytes.len() + chunk.len() > limit {
+            return Ok(None);
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(Some(bytes))
+}
+
 async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
-    let unreadable = |error| Problem::bad_request(format!("The multipart body could not be read: {error}."));
     let (mut character, mut input, mut files, mut room) = (None, None, Vec::new(), MOST_UPLOAD_BYTES);
     while let Some(mut part) = parts.try_next().await.map_err(unreadable)? {
         let field = part.name().unwrap_or_default().to_owned();
         let file_name = part.content_disposition().and_then(|part| part.get_filename()).map(str::to_owned);
         match (field.as_str(), file_name) {
             ("character", _) if character.is_none() => {
-                let bytes = part
-                    .bytes(MOST_INPUT_BYTES)
-                    .await
-                    .map_err(|_| request::too_large())?
-                    .map_err(unreadable)?;
+                let bytes = read_part(&mut part, MOST_INPUT_BYTES).await?.ok_or_else(request::too_large)?;
                 character = Some(String::from_utf8_lossy(&bytes).trim().to_owned());
             }
             ("input", _) if input.is_none() => {
-                let bytes = part
-                    .bytes(MOST_INPUT_BYTES)
-                    .await
-                    .map_err(|_| request::too_large())?
-                    .map_err(unreadable)?;
+                let bytes = read_part(&mut part, MOST_INPUT_BYTES).await?.ok_or_else(request::too_large)?;
                 input = Some(request::parse("input", &bytes)?);
             }
             (_, Some(_)) if files.len() == MOST_FILES => return Err(Upload::too_large().into()),
@@ -163,13 +170,10 @@ async fn read_parts(mut parts: Multipart) -> Result<NewCase, Problem> {
                     .content_type()
                     .map_or("application/octet-stream", |media| media.essence_str())
                     .to_owned();
-                let bytes = part
-                    .bytes(room.min(MOST_FILE_BYTES))
-                    .await
-                    .map_err(|_| Upload::too_large())?
-                    .map_err(unreadable)?;
+                let bytes =
+                    read_part(&mut part, room.min(MOST_FILE_BYTES)).await?.ok_or_else(Upload::too_large)?;
                 room -= bytes.len();
-                files.push(Upload { name, media_type, bytes: bytes.into() });
+                files.push(Upload { name, media_type, bytes });
             }
             (other, None) => {
                 return Err(Error::invalid(

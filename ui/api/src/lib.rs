@@ -89,6 +89,11 @@ routes![
     admin::list_alarms,
 ];
 
+/// For a node that answers no requests: only `/healthz`.
+pub fn configure_health(config: &mut web::ServiceConfig) {
+    config.service(health);
+}
+
 pub fn openapi() -> utoipa::openapi::OpenApi {
     let mut document = Description::openapi();
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());

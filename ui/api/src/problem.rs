@@ -81,6 +81,9 @@ impl ResponseError for Problem {
         if self.status_code() == StatusCode::UNAUTHORIZED {
             response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
         }
+        if matches!(self.status, 429 | 503) {
+            response.insert_header((header::RETRY_AFTER, "1"));
+        }
         response.content_type(MEDIA_TYPE).json(self)
     }
 }

@@ -13,6 +13,15 @@ pub struct Args {
     /// [default: countersign-data, or countersign-demo for `demo`]
     #[arg(long, global = true, value_name = "DIR", env = "COUNTERSIGN_DATA")]
     pub data: Option<PathBuf>,
+    /// How the log is written to standard error
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "COUNTERSIGN_LOG_FORMAT",
+        default_value = "text"
+    )]
+    pub log_format: crate::telemetry::LogFormat,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -41,6 +50,8 @@ pub enum Command {
     },
     /// List what the characters need and the installation lacks, and exit with 1 if there is a gap
     Doctor,
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Check a character package, and exit with 1 if it has errors
     Check {
         #[arg(value_name = "PACKAGE_DIR")]

@@ -14,8 +14,11 @@ use url::Url;
 
 use crate::args::ServeOptions;
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 14] = [
     "listen",
+    "role",
+    "metrics_listen",
+    "requests",
     "public_url",
     "database_url",
     "packages",
@@ -35,6 +38,10 @@ pub struct Config {
     #[serde(skip)]
     pub data: PathBuf,
     pub listen: SocketAddr,
+    pub role: countersign_platform::Role,
+    /// Where `/metrics` is served, if anywhere.
+    pub metrics_listen: Option<SocketAddr>,
+    pub requests: crate::admission::Limits,
     /// The address that people use, if it is not `listen`.
     pub public_url: Option<Url>,
     database_url: Option<String>,
@@ -72,6 +79,9 @@ impl Default for Config {
         Self {
             data: PathBuf::new(),
             listen: (Ipv4Addr::LOCALHOST, 8080).into(),
+            role: Default::default(),
+            metrics_listen: None,
+            requests: Default::default(),
             public_url: None,
             database_url: None,
             packages: Vec::new(),

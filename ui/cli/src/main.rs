@@ -1,17 +1,20 @@
 //! The `countersign` binary: commands and wiring.
 
+mod admission;
 mod args;
 mod commands;
 mod config;
 mod guard;
 mod providers;
+mod signals;
+mod telemetry;
 mod watch;
 mod wiring;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::process::ExitCode;
 
 use clap::Parser;
-use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
+use telemetry::{LogFormat, Telemetry};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -26,11 +29,17 @@ fn main() -> ExitCode {
 #[tokio::main]
 async fn run() -> ExitCode {
     let args = args::Args::parse();
-    start_logging();
     // It fails only if a provider is already installed.
     #[allow(deprecated, reason = "the other provider needs more than a C compiler to build")]
     rustls::crypto::ring::default_provider().install_default().ok();
-    match commands::run(args).await {
+    let format = args.log_format;
+    let telemetry = match Telemetry::start(format) {
+        Ok(telemetry) => telemetry,
+        Err(error) => return fail(&error, LogFormat::Text),
+    };
+    let ended = commands::run(args).await;
+    telemetry.finish().await;
+    match ended {
         Ok(()) => ExitCode::SUCCESS,
         Err(error)
             if error
@@ -39,23 +48,14 @@ async fn run() -> ExitCode {
         {
             ExitCode::SUCCESS
         }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
+        Err(error) => fail(&error, format),
     }
 }
 
-fn start_logging() {
-    let chosen =
-        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
-    // These libraries log case text, and the second also passwords.
-    let never = tracing_subscriber::filter::Targets::new()
-        .with_default(LevelFilter::TRACE)
-        .with_target("async_openai", LevelFilter::OFF)
-        .with_target("async_imap", LevelFilter::OFF);
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal());
-    tracing_subscriber::registry().with(chosen).with(never).with(lines.with_target(false)).init();
+fn fail(error: &anyhow::Error, format: LogFormat) -> ExitCode {
+    match format {
+        LogFormat::Text => eprintln!("error: {error:#}"),
+        LogFormat::Json => tracing::error!("{error:#}"),
+    }
+    ExitCode::FAILURE
 }

@@ -100,7 +100,9 @@ pub fn status_of_form(problems: &[Problem]) -> StatusCode {
 pub fn cause(error: &Error) -> String {
     if status_of(error).is_server_error() {
         tracing::error!(%error, "a page failed");
-        return "The cause is in the server's log.".to_owned();
+        let database = "The database is out of reach or out of space. All that was saved before is safe.";
+        return if let Error::Store(_) = error { database } else { "The cause is in the server's log." }
+            .to_owned();
     }
     error.to_string()
 }

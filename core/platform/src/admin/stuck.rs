@@ -98,7 +98,7 @@ impl Platform {
     }
 
     /// One step of the index for each lane, where `DISTINCT` would read every job.
-    async fn lanes_in_use(&self) -> Result<Vec<String>> {
+    pub(crate) async fn lanes_in_use(&self) -> Result<Vec<String>> {
         let mut lanes = Vec::<String>::new();
         loop {
             let mut next = Query::select();

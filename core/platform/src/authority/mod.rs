@@ -15,7 +15,7 @@ use std::sync::{
 };
 
 pub use amend::Amendment;
-use countersign_store::Store;
+use countersign_store::{Store, StoreError};
 pub use directory::{Directory, Grant, Installed};
 use sea_query::Query;
 
@@ -26,6 +26,8 @@ pub struct Authority {
     checks_begun: AtomicU64,
     /// With the number of the check that last confirmed it.
     latest: tokio::sync::Mutex<Option<(u64, Arc<Directory>)>>,
+    /// How many checks found the database out of reach, and the last one's error.
+    outages: parking_lot::Mutex<(u64, Option<StoreError>)>,
 }
 
 impl Authority {
@@ -39,14 +41,26 @@ impl Platform {
     /// during one check share the next.
     pub(crate) async fn directory(&self) -> Result<Arc<Directory>> {
         let begun_before = self.authority.checks_begun.load(Ordering::SeqCst);
+        let outages_before = self.authority.outages.lock().0;
         let mut latest = self.authority.latest.lock().await;
         if let Some((check, directory)) = &*latest
             && *check > begun_before
         {
             return Ok(Arc::clone(directory));
         }
+        // Otherwise each caller in the line would wait out its own timeout.
+        if let (outages, Some(error)) = &*self.authority.outages.lock()
+            && *outages > outages_before
+        {
+            return Err(error.clone().into());
+        }
         let check = self.authority.checks_begun.fetch_add(1, Ordering::SeqCst) + 1;
-        let ticks = self.authority_ticks().await?;
+        let ticks = self.authority_ticks().await.inspect_err(|error| {
+            if let crate::Error::Store(error) = error {
+                let mut outages = self.authority.outages.lock();
+                *outages = (outages.0 + 1, Some(error.clone()));
+            }
+        })?;
         let directory = match latest.as_ref().map(|(_, directory)| directory) {
             Some(directory) if directory.ticks == ticks => Arc::clone(directory),
             outdated => Arc::new(Box::pin(self.load_directory(outdated.map(Arc::as_ref))).await?),

@@ -121,10 +121,11 @@ impl Platform {
     pub(super) async fn commit_change(&self, desk: &Arc<Desk>, mut turn: Turn, change: Change) -> Result<()> {
         let (platform, desk) = (self.clone(), Arc::clone(desk));
         let Change { case, batch, dispatches, alarms } = change;
+        let cause = tracing::Span::current();
         let commit = self.queue.spawn(async move {
             if !batch.is_empty() {
                 crash_points::pass("before a commit");
-                platform.store.commit(batch).await?;
+                platform.commit_measured(desk.case, batch, cause).await?;
                 crash_points::pass("after a commit");
             }
             platform.queue.notice(&case.state);

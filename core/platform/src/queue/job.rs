@@ -55,6 +55,16 @@ pub struct Lease {
 }
 
 impl Errand {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Model { .. } => "model",
+            Self::Send(_) => "send",
+            Self::LookUp(_) => "look_up",
+            Self::Fetch(_) => "fetch",
+        }
+    }
+
     pub fn action(self) -> Option<Serial> {
         if let Self::Send(action) | Self::LookUp(action) = self { Some(action) } else { None }
     }

@@ -147,6 +147,10 @@ impl Platform {
 }
 
 impl Slot {
+    pub fn lane(&self) -> &str {
+        &self.lane
+    }
+
     /// A service that asks for a pause means all calls, not only the one that it refused.
     pub fn pause_lane(&self, now: Timestamp, pause: Duration) {
         if let Some(lane) = self.lanes.0.state.lock().lanes.get_mut(&self.lane) {

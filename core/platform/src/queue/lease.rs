@@ -67,6 +67,14 @@ impl Draft<'_> {
         held
     }
 
+    /// Lets any node take the job at once.
+    pub(super) fn release(&mut self, ticket: Ticket) {
+        if let Some(job) = self.take_job(ticket) {
+            self.state.jobs.insert(ticket.job, Job { lease: None, ..job });
+            self.touched = true;
+        }
+    }
+
     pub(super) fn take_job(&mut self, ticket: Ticket) -> Option<Job> {
         self.lease_of(ticket)?;
         self.state.jobs.remove(&ticket.job)

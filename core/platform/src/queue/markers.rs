@@ -3,7 +3,7 @@
 use std::{future::Future, time::Duration};
 
 use countersign_store::{Batch, Column, OnConflict, Table};
-use countersign_types::{Id, Timestamp};
+use countersign_types::Timestamp;
 use sea_query::{Expr, ExprTrait, Query};
 
 use super::lease::LEASE;
@@ -55,13 +55,12 @@ impl Platform {
 
     /// Runs `work` whenever this node holds the named lease, and drops it when the node loses that. Never ends.
     pub(crate) async fn as_only_node<F: Future<Output = ()>>(&self, name: &str, work: impl Fn() -> F) {
-        let node = Id::generate().to_string();
         loop {
-            if self.hold_lease(name, &node).await {
+            if self.hold_lease(name).await {
                 let keep_lease = async {
                     loop {
                         tokio::time::sleep(LEASE / 3).await;
-                        if !self.hold_lease(name, &node).await {
+                        if !self.hold_lease(name).await {
                             break;
                         }
                     }
@@ -72,12 +71,26 @@ impl Platform {
         }
     }
 
-    async fn hold_lease(&self, name: &str, node: &str) -> bool {
+    async fn hold_lease(&self, name: &str) -> bool {
+        let node = &self.queue.node;
         match self.marker(format!("lease/{name}")).await {
-            Ok(lease) if lease.value == node || lease.until <= self.now() => {
+            Ok(lease) if lease.value == *node || lease.value.is_empty() || lease.until <= self.now() => {
                 self.move_marker(lease, node.to_owned()).await.is_ok()
             }
             _ => false,
         }
+    }
+
+    /// Lets other nodes take over at once.
+    pub(super) async fn release_leases(&self) -> Result<()> {
+        let mut ours = Query::select();
+        ours.column("id").from(MARKERS.name).and_where(Expr::col("value").eq(&self.queue.node));
+        for row in self.store.fetch(&ours).await? {
+            let lease = self.marker(row.text(0)?.to_owned()).await?;
+            if lease.value == self.queue.node {
+                self.move_marker(lease, String::new()).await?;
+            }
+        }
+        Ok(())
     }
 }

@@ -15,6 +15,7 @@ mod wake;
 
 use std::{future::Future, sync::Arc, time::Duration};
 
+use countersign_store::StoreError;
 pub use job::{CLOCK_LANE, Errand, HELD_LANE, Job};
 use lanes::Lanes;
 pub use lanes::Limits;
@@ -30,8 +31,23 @@ use crate::{
 
 const TIDY_EVERY: Duration = Duration::from_secs(15);
 const LONGEST_GOODBYE: Duration = Duration::from_secs(20);
+const LONGEST_HANDOVER: Duration = Duration::from_secs(10);
+
+/// What a node does. Every node seals the ledger, and so keeps its own witness file current.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    All,
+    /// Answers requests, and runs no step.
+    Web,
+    /// Runs steps, and answers no request.
+    Worker,
+}
 
 pub struct Queue {
+    /// This process, as the holder of leases.
+    node: String,
     /// The web server's threads have runtimes of their own, which end with it.
     runtime: Handle,
     lanes: Lanes,
@@ -46,6 +62,7 @@ impl Queue {
         let nudge = Arc::new(Notify::new());
         let lanes = Lanes::new(Arc::clone(&nudge), limits);
         Self {
+            node: countersign_types::Id::generate().to_string(),
             runtime: Handle::current(),
             lanes,
             tasks: TaskTracker::new(),
@@ -71,12 +88,16 @@ impl Queue {
 }
 
 impl Operator {
-    /// Lets this process run steps and seal the ledger.
-    pub fn start(&self) {
+    /// Lets this process seal the ledger and, if its role allows, run steps.
+    pub fn start(&self, role: Role) {
         let platform = &self.0;
+        platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
+        if role == Role::Web {
+            return platform.queue.until_stopped(platform.clone().keep_signalling());
+        }
         platform.queue.lanes.set_open(true);
         platform.queue.until_stopped(platform.clone().carry_wake_ups());
-        platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
+        platform.queue.until_stopped(platform.clone().keep_listening());
         platform.queue.until_stopped(platform.clone().keep_tidy());
         platform.queue.until_stopped(platform.clone().keep_following());
         platform.queue.until_stopped(platform.clone().keep_channels_polled());
@@ -99,17 +120,28 @@ impl Operator {
         }
     }
 
-    /// Takes no more work, waits for calls that are under way, and seals what they recorded.
+    /// Takes no more work. Requests are still served, and leave their steps to other nodes.
+    pub fn wind_down(&self) {
+        self.0.queue.lanes.set_open(false);
+        self.0.queue.stopping.cancel();
+    }
+
+    /// Waits for calls that are under way, seals what they recorded, and hands over to other nodes.
     pub async fn stop(&self) {
-        let queue = &self.0.queue;
-        queue.lanes.set_open(false);
-        queue.stopping.cancel();
-        queue.tasks.close();
-        if tokio::time::timeout(LONGEST_GOODBYE, queue.tasks.wait()).await.is_err() {
+        let (platform, tasks) = (&self.0, &self.0.queue.tasks);
+        self.wind_down();
+        tasks.close();
+        if tokio::time::timeout(LONGEST_GOODBYE, tasks.wait()).await.is_err() {
             tracing::warn!("stopped with calls under way; they will be recovered as after a crash");
         }
-        if let Err(error) = self.0.ledger.seal().await {
-            tracing::warn!(%error, "the last ledger entries will be sealed at the next start");
+        let hand_over = async {
+            platform.ledger.seal().await?;
+            platform.release_leases().await?;
+            crate::Result::<()>::Ok(platform.store.signal().await?)
+        };
+        let handed_over = tokio::time::timeout(LONGEST_HANDOVER, hand_over).await;
+        if let Err(error) = handed_over.unwrap_or_else(|_| Err(StoreError::silent().into())) {
+            tracing::warn!(%error, "another node or the next start will seal the last ledger entries");
         }
     }
 }

@@ -19,6 +19,8 @@ use crate::{
     records,
 };
 
+/// How long a node that is stopping waits for a call that could run again.
+const GRACE: Duration = Duration::from_secs(5);
 const BROKE: &str = "The block that does this broke down. Its operator will find the cause in the log.";
 
 /// A call to start once its lease has committed.
@@ -51,6 +53,32 @@ enum Answer {
     Finding(Finding),
     File(Result<crate::Upload, countersign_blocks::Trouble>),
     Panicked,
+    /// This node is stopping, and another may make the call.
+    Abandoned,
+}
+
+impl Answer {
+    /// With whether that is a failure.
+    fn outcome(&self) -> (&'static str, bool) {
+        match self {
+            Self::Tool(delivery) | Self::Delivery(delivery) => match delivery {
+                Delivery::Done(_) => ("done", false),
+                Delivery::NotNow { .. } => ("postponed", true),
+                Delivery::Refused { .. } => ("refused", true),
+                Delivery::Unknown { .. } => ("unknown", true),
+            },
+            Self::Model(report) => match report.verdict {
+                Verdict::Accepted(_) => ("done", false),
+                Verdict::Flagged { .. } => ("flagged", false),
+                Verdict::Abstained { .. } => ("abstained", false),
+                Verdict::Unable { .. } => ("refused", true),
+                Verdict::TryLater { .. } => ("postponed", true),
+            },
+            Self::Finding(Finding::CannotTell) => ("unknown", true),
+            Self::Finding(_) | Self::File(Ok(_)) => ("done", false),
+            Self::File(Err(_)) | Self::Panicked | Self::Abandoned => ("failed", true),
+        }
+    }
 }
 
 impl Platform {
@@ -62,11 +90,13 @@ impl Platform {
         crash_points::pass("before a call");
         // An attempt at an action is always seen to its end. Anything else can simply run again.
         let can_abandon = !matches!(ticket.errand, Errand::Send(_));
+        let call = AssertUnwindSafe(self.call(desk.case, &slug, call)).catch_unwind();
+        let call = Box::pin(call.map(|answer| answer.unwrap_or(Answer::Panicked)));
         let answer = tokio::select! {
-            answer = AssertUnwindSafe(self.call(desk.case, &slug, call)).catch_unwind() => answer.unwrap_or(Answer::Panicked),
+            answer = self.measure_call((desk.case, ticket.errand.name(), slot.lane()), call, Answer::outcome) => answer,
             () = self.keep_lease(&desk, ticket), if can_abandon => return,
             () = self.keep_lease(&desk, ticket).then(|()| std::future::pending()), if !can_abandon => return,
-            () = self.queue.stopping.cancelled(), if can_abandon => return,
+            () = self.queue.stopping.cancelled().then(|()| tokio::time::sleep(GRACE)), if can_abandon => Answer::Abandoned,
         };
         crash_points::pass("after a call");
         if let Answer::Delivery(Delivery::NotNow { retry_after: Some(pause), .. })
@@ -167,6 +197,10 @@ fn not_begun(error: Error) -> Delivery {
 
 impl Draft<'_> {
     fn record(&mut self, ticket: Ticket, answer: &Answer) -> Result<()> {
+        if let Answer::Abandoned = answer {
+            self.release(ticket);
+            return Ok(());
+        }
         match (answer, ticket.errand, self.take_job(ticket)) {
             (Answer::Delivery(delivery), Errand::Send(action), job) => self.delivered(action, job, delivery),
             (_, _, None) => Ok(()),

@@ -24,6 +24,7 @@ use crate::{Error, Platform, Result, tables::JOBS};
 
 /// How soon a node finds work that another process left for it.
 const POLL_EVERY: Duration = Duration::from_millis(250);
+const BETWEEN_SIGNALS: Duration = Duration::from_millis(5);
 const WAKE_UPS_AT_ONCE: usize = 64;
 const BROKEN_CASE_WAITS: Duration = Duration::from_secs(60);
 
@@ -52,6 +53,24 @@ impl Platform {
                 () = self.keep_polling(found) => {}
             }
             tokio::time::sleep(POLL_EVERY).await;
+        }
+    }
+
+    /// On a node that runs no steps: passes its nudges on to those that do.
+    pub(super) async fn keep_signalling(self) {
+        loop {
+            self.queue.nudge.notified().await;
+            // Their polls find the work in any case.
+            self.store.signal().await.ok();
+            tokio::time::sleep(BETWEEN_SIGNALS).await;
+        }
+    }
+
+    pub(super) async fn keep_listening(self) {
+        loop {
+            let Err(error) = self.store.listen(|| self.queue.nudge.notify_one()).await;
+            tracing::debug!(%error, "could not listen to other nodes");
+            tokio::time::sleep(POLL_EVERY * 4).await;
         }
     }
 

@@ -21,7 +21,7 @@ use crate::{
     wiring,
 };
 
-pub async fn run(Args { data, command }: Args) -> Result<()> {
+pub async fn run(Args { data, command, .. }: Args) -> Result<()> {
     let usual = if matches!(command, Command::Demo(_)) { "countersign-demo" } else { "countersign-data" };
     let config = Config::load(data.unwrap_or_else(|| usual.into()))?;
     match command {
@@ -33,6 +33,7 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Options => new::options(),
         Command::Schemas { package } => new::schemas(&package),
         Command::Doctor => doctor::run(config).await,
+        Command::Completions { shell } => completions(shell),
         Command::Check { package } => check::run(&config, &package),
         Command::Test(options) => test::run(&config, options).await,
         Command::Blocks => blocks::run(&config),
@@ -45,6 +46,18 @@ pub async fn run(Args { data, command }: Args) -> Result<()> {
         Command::Resume { target } => people::switch(&config, Change::Resume { target }).await,
         Command::Reseal => people::reseal(&config).await,
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut <Args as clap::CommandFactory>::command(),
+        "countersign",
+        &mut script,
+    );
+    say!("{}", String::from_utf8_lossy(&script).trim_end());
+    Ok(())
 }
 
 /// Opens the installation without running any of its work.

@@ -1,29 +1,41 @@
-use std::net::TcpListener;
+use std::{net::TcpListener, sync::Arc};
 
 use actix_web::{App, HttpServer, middleware, web};
 use anyhow::{Context, Result, ensure};
-use countersign_platform::Operator;
+use countersign_platform::{Operator, Role};
 use countersign_web::Site;
 
 use crate::{
+    admission::{self, Admission},
     args::ServeOptions,
     config::Config,
     guard::{self, PublicUrl},
+    signals::Signals,
+    telemetry::metrics::{self, Requests},
     wiring,
 };
+
+/// How long a node that is stopping waits for requests that are under way.
+const DRAIN_SECONDS: u64 = 10;
 
 /// An installation with its packages loaded and its port taken, but not yet answering.
 pub struct Server {
     pub config: Config,
     pub operator: Operator,
     listener: TcpListener,
+    metrics_listener: Option<TcpListener>,
+    admission: Admission,
+    signals: Signals,
 }
 
 pub async fn run(config: Config, options: ServeOptions) -> Result<()> {
     let server = Server::prepare(config, options).await?;
+    tracing::info!("listening on {}", server.config.listen);
     tracing::info!("serving {}", server.config.site());
     // Printed, because a log must hold no secret.
-    if let Some(path) = server.operator.set_up_path().await? {
+    if server.config.role != Role::Worker
+        && let Some(path) = server.operator.set_up_path().await?
+    {
         super::say!(
             "There is no admin yet. Open this link within a day to become the first:\n{}{path}",
             server.config.site()
@@ -40,10 +52,24 @@ impl Server {
             "to listen on {}, set `public_url` to the address that people will use",
             config.listen
         );
+        ensure!(
+            config.role != Role::Worker || config.public_url.is_some(),
+            "a worker needs `public_url`, for the links in the notices that it sends"
+        );
+        config.embedded.dormant |= config.role == Role::Web;
+        let admission = Admission::new(config.requests)?;
         let listener = TcpListener::bind(config.listen).with_context(|| {
             format!("cannot listen on {}. Choose another port with --listen", config.listen)
         })?;
         config.listen = listener.local_addr()?;
+        let metrics_listener = config.metrics_listen.map(|address| {
+            TcpListener::bind(address)
+                .with_context(|| format!("cannot listen on {address}, the `metrics_listen`"))
+        });
+        let metrics_listener = metrics_listener.transpose()?;
+        if let Some(listener) = &metrics_listener {
+            tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+        }
 
         let sources = wiring::package_sources(&config)?;
         let blocks = wiring::serving_blocks(&config)?;
@@ -52,37 +78,64 @@ impl Server {
         for package in operator.install(sources, &config.characters).await? {
             tracing::error!("{} is set aside:\n{}", package.origin, package.errors);
         }
-        Ok(Self { config, operator, listener })
+        Ok(Self { config, operator, listener, metrics_listener, admission, signals: Signals::catch()? })
     }
 
     pub async fn run(self) -> Result<()> {
-        let Self { config, operator, listener } = self;
+        let Self { config, operator, listener, metrics_listener, admission, mut signals } = self;
+        let (operator, admission, role) = (Arc::new(operator), Arc::new(admission), config.role);
+        let requests = metrics_listener.is_some().then(Requests::default);
+        if let Some((listener, requests)) = metrics_listener.zip(requests.clone()) {
+            tokio::spawn(metrics::serve(listener, Arc::clone(&operator), requests)?);
+        }
+        tokio::spawn(Arc::clone(&admission).keep_forgetting_addresses());
         let platform = web::Data::new(operator.platform().clone());
         let site = web::Data::new(Site {
             secure_cookies: config.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
         });
         let public_url = config.public_url.clone();
         let server = HttpServer::new(move || {
-            App::new()
+            let app = App::new()
                 .app_data(platform.clone())
                 .app_data(site.clone())
                 .app_data(PublicUrl(public_url.clone()))
+                .app_data(Arc::clone(&admission))
+                .app_data(requests.clone())
                 .wrap(middleware::from_fn(guard::same_site))
-                .configure(countersign_api::configure)
+                .wrap(middleware::from_fn(admission::admit))
+                .wrap(middleware::from_fn(metrics::measure));
+            if role == Role::Worker {
+                return app.configure(countersign_api::configure_health);
+            }
+            app.configure(countersign_api::configure)
                 .configure(countersign_web::configure)
                 .default_service(web::to(countersign_web::not_found))
         });
         let server = server
             .tcp_nodelay(true)
             .keep_alive(std::time::Duration::from_secs(75))
-            .shutdown_timeout(2)
-            .listen(listener)?;
-        operator.start();
-        let served = tokio::select! {
-            served = server.run() => served,
+            .shutdown_timeout(DRAIN_SECONDS)
+            .disable_signals()
+            .listen(listener)?
+            .run();
+        let (handle, mut served) = (server.handle(), tokio::spawn(server));
+        operator.start(role);
+        tokio::select! {
+            served = &mut served => served??,
             never = crate::watch::run(&config, &operator), if config.watch => match never {},
+            () = signals.next() => {}
+        }
+
+        tracing::info!("stopping, once the work under way is done; a second signal stops at once");
+        operator.wind_down();
+        let stop = async {
+            handle.stop(true).await;
+            operator.stop().await;
         };
-        operator.stop().await;
-        Ok(served?)
+        tokio::select! {
+            () = stop => tracing::info!("stopped"),
+            () = signals.next() => std::process::exit(1),
+        }
+        Ok(())
     }
 }
