@@ -2,12 +2,14 @@
 
 use countersign_store::{Batch, Cell, Row};
 use countersign_types::Digest;
-use sea_query::Order;
+use sea_query::{Expr, ExprTrait, Order};
 
 use crate::{
     Checkpoint, Ledger, LedgerError,
-    keys::{Claim, Keys},
-    tables::{CHECKPOINTS, int, sorted},
+    handover::KeyChain,
+    keys::{Claim, Keys, Signer},
+    rotation::Keyring,
+    tables::{CHECKPOINTS, int, select, sorted},
     tree::Tree,
 };
 
@@ -19,10 +21,10 @@ pub(crate) struct Signed {
 }
 
 impl Signed {
-    pub fn open(keys: &Keys, row: &Row) -> Result<Self, LedgerError> {
+    pub fn open(chain: &KeyChain, row: &Row) -> Result<Self, LedgerError> {
         let size = row.int(0)?;
         let open = || {
-            let checkpoint = keys.public().open_checkpoint(row.text(1).ok()?)?;
+            let checkpoint = chain.open_checkpoint(row.text(1).ok()?)?;
             let tree = Tree::restore(checkpoint.size, row.bytes(2).ok()?)?;
             let seal = row.bytes(3).ok()?.to_owned();
             (int(checkpoint.size) == size && tree.root() == checkpoint.root).then_some(Self {
@@ -40,8 +42,8 @@ impl Signed {
     }
 }
 
-pub(crate) fn put_checkpoint(batch: &mut Batch, keys: &Keys, earlier: &Tree, tree: &Tree) {
-    let note = keys.sign(&keys.public().checkpoint_text(tree));
+pub(crate) fn put_checkpoint(batch: &mut Batch, keys: &Keys, signer: &Signer, earlier: &Tree, tree: &Tree) {
+    let note = signer.sign(&signer.public().checkpoint_text(tree));
     let seal = keys.seal(Claim::Extends { earlier_root: earlier.root(), root: tree.root() });
     batch.put(
         &CHECKPOINTS,
@@ -52,11 +54,19 @@ pub(crate) fn put_checkpoint(batch: &mut Batch, keys: &Keys, earlier: &Tree, tre
 impl Ledger {
     /// The latest checkpoint, its signature checked. `None` until the first entry is sealed.
     pub async fn checkpoint(&self) -> Result<Option<Checkpoint>, LedgerError> {
-        Ok(self.head().await?.map(|head| head.checkpoint))
+        Ok(self.head().await?.0.map(|head| head.checkpoint))
     }
 
-    pub(crate) async fn head(&self) -> Result<Option<Signed>, LedgerError> {
+    pub(crate) async fn head(&self) -> Result<(Option<Signed>, Keyring), LedgerError> {
         let row = self.0.store.fetch_optional(&sorted(&CHECKPOINTS, Order::Desc, 1)).await?;
-        row.map(|row| Signed::open(&self.0.keys, &row)).transpose()
+        let keyring = self.keyring().await?;
+        Ok((row.map(|row| Signed::open(&keyring.chain, &row)).transpose()?, keyring))
+    }
+
+    /// Whether the database has this very checkpoint.
+    pub(crate) async fn holds(&self, checkpoint: &Checkpoint) -> Result<bool, LedgerError> {
+        let query = select(&CHECKPOINTS).and_where(Expr::col("size").eq(int(checkpoint.size))).take();
+        let Some(row) = self.0.store.fetch_optional(&query).await? else { return Ok(false) };
+        Ok(Signed::open(&self.keyring().await?.chain, &row)?.checkpoint.root == checkpoint.root)
     }
 }

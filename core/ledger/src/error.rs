@@ -26,11 +26,30 @@ pub enum LedgerError {
     Witness { path: PathBuf, reason: String },
     #[error("line {line} of the export {reason}")]
     BadExport { line: u64, reason: &'static str },
-    #[error("the export is signed by {found}, which is not the trusted key")]
+    #[error("the case file {0}")]
+    BadCaseFile(&'static str),
+    #[error("a case file is limited to 256 MiB")]
+    CaseFileTooLarge,
+    #[error("the handover to a new signing key at entry {size} is not as this instance signed it")]
+    BadHandover { size: i64 },
+    #[error("this is signed by {found}, which no handover connects with the trusted key")]
     WrongKey { found: String },
+    #[error("the kept checkpoint belongs to another ledger")]
+    ForeignCheckpoint,
+    #[error(
+        "the ledger has {entries} entries, but the kept checkpoint has {kept}: the tail was cut, or this is an older copy"
+    )]
+    Shorter { entries: u64, kept: u64 },
+    #[error("the first {kept} entries are not those of the kept checkpoint: the history was rewritten")]
+    Rewritten { kept: u64 },
+    #[error(
+        "the ledger does not continue from the kept checkpoint of {kept} entries, \
+         which may be part of the lost history that entry {gap} records"
+    )]
+    Lost { kept: u64, gap: u64 },
     #[error(transparent)]
     Store(#[from] StoreError),
-    #[error("the export cannot be read or written: {0}")]
+    #[error("the file cannot be read or written: {0}")]
     Io(#[from] std::io::Error),
 }
 

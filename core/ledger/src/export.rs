@@ -8,8 +8,8 @@ use serde_json::{json, value::RawValue};
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    Fault, Ledger, LedgerError, PublicKey, Verified,
-    keys::Keys,
+    Fault, Gap, Ledger, LedgerError, PublicKey, Trust, Verified,
+    handover::KeyChain,
     rows::Numbered,
     tree::{Tree, leaf_hash},
     walk::{Step, Walk},
@@ -25,7 +25,7 @@ struct Header {
     key: String,
 }
 
-/// An entry, a checkpoint or the end. An untagged enum could not borrow the entry's bytes.
+/// An entry or a note. An untagged enum could not borrow the entry's bytes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Line<'a> {
@@ -34,7 +34,30 @@ struct Line<'a> {
     #[serde(borrow)]
     entry: Option<&'a RawValue>,
     checkpoint: Option<String>,
+    handover: Option<String>,
     end: Option<String>,
+}
+
+enum Item<'a> {
+    Entry(u64, Digest, &'a str),
+    Checkpoint(String),
+    Handover(String),
+    End(String),
+}
+
+impl<'a> Item<'a> {
+    fn parse(text: &'a [u8]) -> Option<Self> {
+        let Line { number, leaf, entry, checkpoint, handover, end } = serde_json::from_slice(text).ok()?;
+        Some(match ((number, leaf, entry), (checkpoint, handover, end)) {
+            ((Some(number), Some(leaf), Some(entry)), (None, None, None)) => {
+                Self::Entry(number, leaf, entry.get())
+            }
+            ((None, None, None), (Some(note), None, None)) => Self::Checkpoint(note),
+            ((None, None, None), (None, Some(note), None)) => Self::Handover(note),
+            ((None, None, None), (None, None, Some(note))) => Self::End(note),
+            _ => return None,
+        })
+    }
 }
 
 /// The hash of the lines so far, which the last line signs.
@@ -69,15 +92,15 @@ impl Ledger {
     /// As [`Ledger::export`], for a reader who takes it piece by piece.
     pub async fn start_export(&self) -> Result<Export<'_>, LedgerError> {
         self.seal().await?;
-        let (keys, walk) = (&self.0.keys, Walk::start(self).await?);
-        let mut export = Export { keys, walk, transcript: Some(Transcript::default()), piece: Vec::new() };
-        export.write(&json!({"format": FORMAT, "key": keys.public().to_string()}).to_string());
+        let walk = Walk::start(self).await?;
+        let header = json!({"format": FORMAT, "key": walk.keyring.chain.first().to_string()});
+        let mut export = Export { walk, transcript: Some(Transcript::default()), piece: Vec::new() };
+        export.write(&header.to_string());
         Ok(export)
     }
 }
 
 pub struct Export<'a> {
-    keys: &'a Keys,
     walk: Walk<'a>,
     /// `None` once the last line is written.
     transcript: Option<Transcript>,
@@ -97,9 +120,11 @@ impl Export<'_> {
                 Some(Step::Checkpoint(checkpoint)) => {
                     self.write(&json!({"checkpoint": checkpoint.note}).to_string())
                 }
+                Some(Step::Handover(note)) => self.write(&json!({"handover": note}).to_string()),
                 None => {
                     let written = self.transcript.take().unwrap_or_default().digest();
-                    let end = self.keys.sign(&self.keys.public().export_text(self.walk.tree(), written));
+                    let signer = &self.walk.keyring.signer;
+                    let end = signer.sign(&signer.public().export_text(self.walk.tree(), written));
                     self.write(&json!({"end": end}).to_string());
                 }
             }
@@ -114,43 +139,43 @@ impl Export<'_> {
     }
 }
 
-/// Checks an export offline. Without a `trusted` key it believes the one in the first line.
-pub fn verify_export(input: impl BufRead, trusted: Option<&PublicKey>) -> Result<Verified, LedgerError> {
+/// Checks an export offline, with one line in memory at a time.
+pub fn verify_export(input: impl BufRead, trust: &Trust) -> Result<Verified, LedgerError> {
     let mut lines = Lines { input, line: Vec::new(), number: 0 };
     let mut transcript = Transcript::default();
 
     lines.advance()?;
-    let key = lines.header()?;
-    if trusted.is_some_and(|trusted| *trusted != key) {
-        return Err(LedgerError::WrongKey { found: key.to_string() });
+    let mut chain = KeyChain::new(lines.header()?);
+    if trust.key.as_ref().is_some_and(|trusted| trusted.name() != chain.first().name()) {
+        // Another ledger's export is refused without being read.
+        trust.check_keys(&chain)?;
     }
 
-    let (mut tree, mut signed) = (Tree::default(), 0);
+    let (mut tree, mut signed, mut gaps, mut has_kept) = (Tree::default(), 0, Vec::new(), false);
     let end = loop {
         transcript.add(lines.text());
         let next = tree.next_number();
         if !lines.advance()? {
             return Err(Fault::Unfinished.at(next));
         }
-        match serde_json::from_slice(lines.text()) {
-            Ok(Line {
-                number: Some(number),
-                leaf: Some(leaf),
-                entry: Some(entry),
-                checkpoint: None,
-                end: None,
-            }) => {
+        match Item::parse(lines.text()) {
+            Some(Item::Entry(number, leaf, entry)) => {
                 if number != next {
                     return Err(Fault::Missing.at(next));
                 }
-                if leaf != leaf_hash(entry.get()) {
+                if leaf != leaf_hash(entry) {
                     return Err(Fault::Changed.at(next));
                 }
                 tree.push(leaf);
+                gaps.extend(Gap::in_line(number, entry));
+                has_kept |= trust
+                    .checkpoint
+                    .as_ref()
+                    .is_some_and(|kept| kept.size == number && kept.root == tree.root());
             }
-            Ok(Line { number: None, leaf: None, entry: None, checkpoint: Some(note), end: None }) => {
+            Some(Item::Checkpoint(note)) => {
                 let checkpoint =
-                    key.open_checkpoint(&note).ok_or(lines.bad("is not a checkpoint signed by its key"))?;
+                    chain.open_checkpoint(&note).ok_or(lines.bad("is not a checkpoint signed by its key"))?;
                 if checkpoint.size > tree.size() {
                     return Err(Fault::Missing.at(next));
                 }
@@ -162,13 +187,18 @@ pub fn verify_export(input: impl BufRead, trusted: Option<&PublicKey>) -> Result
                 }
                 signed = checkpoint.size;
             }
-            Ok(Line { number: None, leaf: None, entry: None, checkpoint: None, end: Some(note) }) => {
-                break note;
+            Some(Item::Handover(note)) => {
+                let handover = chain.follow(&note).ok_or(lines.bad("is not a handover signed by its key"))?;
+                if (handover.size, handover.root) != (signed, tree.root()) {
+                    return Err(lines.bad("is a handover out of its place"));
+                }
             }
-            _ => return Err(Fault::Unreadable { line: lines.number }.at(next)),
+            Some(Item::End(note)) => break note,
+            None => return Err(Fault::Unreadable { line: lines.number }.at(next)),
         }
     };
 
+    let key = chain.latest().clone();
     let stated = key.open(&end).ok_or(lines.bad("is not signed by its key"))?;
     let stated_size = stated.lines().nth(2).and_then(|size| size.parse::<u64>().ok());
     if stated_size > Some(tree.size()) {
@@ -183,7 +213,9 @@ pub fn verify_export(input: impl BufRead, trusted: Option<&PublicKey>) -> Result
     if lines.advance()? {
         return Err(lines.bad("comes after the signed last line"));
     }
-    Ok(Verified { entries: tree.size(), root: tree.root(), key, unsealed: 0, witnessed: None })
+    trust.check_keys(&chain)?;
+    trust.check_kept(&chain, has_kept, tree.size(), &gaps)?;
+    Ok(Verified { entries: tree.size(), root: tree.root(), key, gaps, unsealed: 0, witnessed: None })
 }
 
 struct Lines<R> {

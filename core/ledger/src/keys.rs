@@ -1,5 +1,5 @@
 use countersign_types::Digest;
-use ed25519_dalek::{Signer, SigningKey};
+use ed25519_dalek::{Signer as _, SigningKey};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest as _, Sha256, Sha512};
 
@@ -8,9 +8,25 @@ use crate::PublicKey;
 pub(crate) const SEAL_BYTES: usize = 16;
 
 pub(crate) struct Keys {
+    secret: [u8; 32],
+    first: Signer,
+    mac: Hmac<Sha256>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Signer {
     signing: SigningKey,
     public: PublicKey,
-    mac: Hmac<Sha256>,
+}
+
+impl Signer {
+    pub fn public(&self) -> &PublicKey {
+        &self.public
+    }
+
+    pub fn sign(&self, text: &str) -> String {
+        self.public.note(text, self.signing.sign(text.as_bytes()))
+    }
 }
 
 /// What a seal vouches for.
@@ -28,15 +44,21 @@ impl Keys {
         );
         let verifying = signing.verifying_key();
         let name = format!("countersign/{:.16}", Digest::of(&[verifying.as_bytes()]).to_string());
-        Self { signing, public: PublicKey::new(name, verifying), mac }
+        Self { secret: *key, first: Signer { signing, public: PublicKey::new(name, verifying) }, mac }
     }
 
-    pub fn public(&self) -> &PublicKey {
-        &self.public
+    pub fn first(&self) -> &Signer {
+        &self.first
     }
 
-    pub fn sign(&self, text: &str) -> String {
-        self.public.note(text, self.signing.sign(text.as_bytes()))
+    /// A later key. It takes both the instance key and the salt, which only the database holds.
+    pub fn signer(&self, salt: &[u8]) -> Signer {
+        let seed = Digest::of(&[b"countersign ledger later signing key\n", &self.secret, salt]);
+        let signing = SigningKey::from_bytes(&seed.0);
+        Signer {
+            public: PublicKey::new(self.first.public.name().to_owned(), signing.verifying_key()),
+            signing,
+        }
     }
 
     pub fn seal(&self, claim: Claim) -> Vec<u8> {

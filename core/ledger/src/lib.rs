@@ -3,37 +3,46 @@
 //! A change commits its entries unnumbered, so requests share no lock. The sealer numbers them,
 //! adds them to a Merkle tree and signs its root.
 
+mod case_file;
 mod checkpoints;
 mod contents;
 mod entry;
 mod error;
 mod export;
 mod follow;
+mod gap;
+mod handover;
 mod keys;
 mod note;
+mod proof;
 mod read;
+mod rotation;
 mod rows;
 mod sealer;
 mod search;
 mod tables;
 mod tree;
+mod trust;
 mod verify;
 mod walk;
 mod witness;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub use case_file::{Labels, VerifiedCase, is_case_file, verify_case_file};
 use countersign_store::{Batch, Store};
 pub use entry::{ERASED, Entry, Recorded};
 pub use error::{Fault, LedgerError};
 pub use export::{Export, verify_export};
+pub use gap::{Gap, Loss};
 use keys::Keys;
-pub use note::{Checkpoint, InvalidKey, PublicKey};
+pub use note::{Checkpoint, InvalidCheckpoint, InvalidKey, PublicKey};
 use rows::RowIds;
 pub use sealer::Sealed;
 pub use search::Filter;
 pub use tables::PENDING;
 use tokio::sync::{Mutex, Notify};
+pub use trust::Trust;
 pub use verify::Verified;
 use witness::Witness;
 
@@ -77,8 +86,9 @@ impl Ledger {
         // Only the first call after a pause finds the sealer waiting; the others set a flag.
         self.0.recorded.notify_one();
     }
+}
 
-    pub fn public_key(&self) -> PublicKey {
-        self.0.keys.public().clone()
-    }
+/// The first signing key that an instance key gives, which also names its ledger.
+pub fn first_key(key: [u8; 32]) -> PublicKey {
+    Keys::derive(&key).first().public().clone()
 }

@@ -30,7 +30,46 @@ pub struct Checkpoint {
     pub note: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("this is not a checkpoint, which begins with a ledger's name, a number and a root on a line each")]
+pub struct InvalidCheckpoint;
+
+/// The name, size and root that a checkpoint's text begins with.
+pub(crate) fn statement(text: &str) -> Option<(&str, u64, Digest)> {
+    let mut lines = text.split('\n');
+    let (name, size) = (lines.next()?, lines.next()?.parse().ok()?);
+    Some((name, size, Digest(BASE64.decode(lines.next()?).ok()?.try_into().ok()?)))
+}
+
+impl Checkpoint {
+    /// What signs a whole file. The heading keeps it and a checkpoint from ever passing for each other.
+    pub(crate) fn closing_text(&self, heading: &str, file: Digest) -> String {
+        let name = self.note.lines().next().unwrap_or_default();
+        closing_text(heading, name, self.size, self.root, file)
+    }
+}
+
+fn closing_text(heading: &str, name: &str, size: u64, root: Digest, file: Digest) -> String {
+    format!("{heading}\n{name}\n{size}\n{}\n{}\n", BASE64.encode(root.0), BASE64.encode(file.0))
+}
+
+/// Reads one that someone has kept, and checks no signature.
+impl FromStr for Checkpoint {
+    type Err = InvalidCheckpoint;
+
+    fn from_str(text: &str) -> Result<Self, InvalidCheckpoint> {
+        let lines = text.trim_start_matches('\u{feff}').trim().lines();
+        let note: String = lines.flat_map(|line| [line.trim(), "\n"]).collect();
+        let (_, size, root) = statement(&note).filter(|(_, size, _)| *size > 0).ok_or(InvalidCheckpoint)?;
+        Ok(Self { size, root, note })
+    }
+}
+
 impl PublicKey {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn new(name: String, key: VerifyingKey) -> Self {
         let [a, b, c, d, ..] = Digest::of(&[name.as_bytes(), b"\n", &[ED25519], key.as_bytes()]).0;
         Self { name, id: [a, b, c, d], key }
@@ -40,9 +79,8 @@ impl PublicKey {
         format!("{}\n{}\n{}\n", self.name, tree.size(), BASE64.encode(tree.root().0))
     }
 
-    /// The first line keeps this text and a checkpoint from ever passing for each other.
     pub(crate) fn export_text(&self, tree: &Tree, lines: Digest) -> String {
-        format!("countersign export\n{}{}\n", self.checkpoint_text(tree), BASE64.encode(lines.0))
+        closing_text("countersign export", &self.name, tree.size(), tree.root(), lines)
     }
 
     pub(crate) fn note(&self, text: &str, signature: Signature) -> String {
@@ -61,10 +99,7 @@ impl PublicKey {
     }
 
     pub(crate) fn open_checkpoint(&self, note: &str) -> Option<Checkpoint> {
-        let mut lines = self.open(note)?.split('\n');
-        lines.next().filter(|origin| *origin == self.name)?;
-        let size = lines.next()?.parse().ok()?;
-        let root = Digest(BASE64.decode(lines.next()?).ok()?.try_into().ok()?);
+        let (_, size, root) = statement(self.open(note)?).filter(|(name, ..)| *name == self.name)?;
         Some(Checkpoint { size, root, note: note.to_owned() })
     }
 }
@@ -95,11 +130,15 @@ impl FromStr for PublicKey {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::keys::Keys;
+    use crate::keys::{Keys, Signer};
+
+    fn signer(seed: u8) -> Signer {
+        Keys::derive(&[seed; 32]).first().clone()
+    }
 
     #[test]
     fn a_key_survives_being_saved_and_a_typing_error_is_refused() {
-        let key = Keys::derive(&[1; 32]).public().clone();
+        let key = signer(1).public().clone();
         assert_eq!(format!("\u{feff}{key}\r\n").parse::<PublicKey>().unwrap(), key);
         for wrong in [String::new(), "a+b+c".to_owned(), format!("x{key}"), format!("{key}A")] {
             assert!(wrong.parse::<PublicKey>().is_err(), "{wrong}");
@@ -108,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_note_opens_only_unchanged_and_with_its_key() {
-        let (keys, other) = (Keys::derive(&[1; 32]), Keys::derive(&[2; 32]));
+        let (keys, other) = (signer(1), signer(2));
         let note = keys.sign("one\ntwo\n");
         assert_eq!(keys.public().open(&note), Some("one\ntwo\n"));
         assert_eq!(other.public().open(&note), None);
@@ -130,7 +169,7 @@ mod tests {
 
     #[test]
     fn the_end_of_an_export_is_no_checkpoint() {
-        let (keys, tree) = (Keys::derive(&[1; 32]), Tree::default());
+        let (keys, tree) = (signer(1), Tree::default());
         let public = keys.public();
         assert!(public.open_checkpoint(&keys.sign(&public.checkpoint_text(&tree))).is_some());
         assert!(public.open_checkpoint(&keys.sign(&public.export_text(&tree, tree.root()))).is_none());

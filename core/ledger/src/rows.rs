@@ -54,6 +54,12 @@ pub(crate) fn put_pending(batch: &mut Batch, keys: &Keys, ids: &RowIds, entries:
     batch.put(&PENDING, [Cell::Bytes(id), subject.into(), lines.into(), Cell::Bytes(seal)]);
 }
 
+/// Numbers an entry that was never pending, for a batch that also signs it.
+pub(crate) fn number_at_once(batch: &mut Batch, keys: &Keys, ids: &RowIds, entry: &Entry, tree: &mut Tree) {
+    let subject = entry.subject.map(|subject| subject.to_string()).unwrap_or_default();
+    Pending { id: &ids.next(entry.at), subject: &subject, lines: &entry.line() }.number(batch, keys, tree);
+}
+
 /// A pending row that this instance wrote.
 pub(crate) struct Pending<'a> {
     id: &'a [u8],

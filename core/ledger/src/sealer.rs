@@ -74,7 +74,8 @@ impl Ledger {
         loop {
             // The head comes first: whoever seals the rows read next also takes the numbers that
             // follow this head, and then this batch conflicts.
-            let head = self.head().await?.map(|head| head.tree).unwrap_or_default();
+            let (head, keyring) = self.head().await?;
+            let head = head.map(|head| head.tree).unwrap_or_default();
             let rows = store.fetch(&sorted(&PENDING, Order::Asc, BATCH_ROWS as u64)).await?;
 
             let (mut batch, mut tree, mut forged) = (Batch::default(), head.clone(), 0);
@@ -89,7 +90,7 @@ impl Ledger {
                 }
             }
             if tree.size() > head.size() {
-                put_checkpoint(&mut batch, keys, &head, &tree);
+                put_checkpoint(&mut batch, keys, &keyring.signer, &head, &tree);
             }
 
             match store.commit(batch).await {

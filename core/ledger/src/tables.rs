@@ -35,6 +35,13 @@ pub(crate) static CHECKPOINTS: Table = Table {
     on_conflict: OnConflict::Fail,
 };
 
+pub(crate) static KEYS: Table = Table {
+    name: "ledger_keys",
+    columns: &[Int("size"), Text("note"), Bytes("salt")],
+    key_columns: 1,
+    on_conflict: OnConflict::Fail,
+};
+
 fn key(table: &Table) -> &'static str {
     table.columns.first().map_or("", |column| column.name())
 }

@@ -13,7 +13,7 @@ pub(crate) fn leaf_hash(line: &str) -> Digest {
     Digest::of(&[&[0], line.as_bytes()])
 }
 
-fn node_hash(left: Digest, right: Digest) -> Digest {
+pub(crate) fn node_hash(left: Digest, right: Digest) -> Digest {
     Digest::of(&[&[1], &left.0, &right.0])
 }
 
@@ -41,6 +41,12 @@ impl Tree {
         let merged = self.frontier.drain(kept..).rfold(leaf, |right, left| node_hash(left, right));
         self.frontier.push(merged);
         self.size += 1;
+    }
+
+    /// The root of the subtree that begins at leaf `start` and would end with `last` as the next leaf.
+    pub fn root_from(&self, start: u64, last: Digest) -> Digest {
+        let within = self.frontier.iter().rev().take(self.size.saturating_sub(start).count_ones() as usize);
+        within.fold(last, |right, &left| node_hash(left, right))
     }
 
     pub fn root(&self) -> Digest {

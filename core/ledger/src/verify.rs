@@ -2,7 +2,7 @@ use countersign_types::Digest;
 use sea_query::{Expr, ExprTrait, Query};
 
 use crate::{
-    Ledger, LedgerError, PENDING, PublicKey,
+    Gap, Ledger, LedgerError, PENDING, PublicKey, Trust,
     contents::ContentCheck,
     rows::Pending,
     tables::{FORGED, Scan},
@@ -14,8 +14,10 @@ pub struct Verified {
     /// How many entries the signatures cover.
     pub entries: u64,
     pub root: Digest,
-    /// The key that signed. An export proves something only to a reader who knows this key.
+    /// The key that signed last. An export proves something only to a reader who knows one of its keys.
     pub key: PublicKey,
+    /// The restores that the ledger owns up to.
+    pub gaps: Vec<Gap>,
     /// Sound entries in the database that wait for the sealer.
     pub unsealed: u64,
     /// The size of the witness file's checkpoint. Without one, a database's cut tail cannot be seen.
@@ -32,16 +34,29 @@ impl Ledger {
         verified
     }
 
+    /// As [`Ledger::verify`], and against what an auditor has kept.
+    pub async fn verify_with(&self, trust: &Trust) -> Result<Verified, LedgerError> {
+        let verified = self.verify().await?;
+        let chain = self.keyring().await?.chain;
+        trust.check_keys(&chain)?;
+        if let Some(kept) = &trust.checkpoint {
+            trust.check_kept(&chain, self.holds(kept).await?, verified.entries, &verified.gaps)?;
+        }
+        Ok(verified)
+    }
+
     async fn verify_entries(&self, contents: &mut ContentCheck<'_>) -> Result<Verified, LedgerError> {
         // Rows only move from pending to sealed or forged, so in this order none slips past. A fault
         // in a sealed entry is the earlier one, and is reported first.
         let unsealed = self.verify_pending().await;
 
-        let mut walk = Walk::start(self).await?;
+        let (mut walk, mut gaps) = (Walk::start(self).await?, Vec::new());
         while let Some(step) = walk.next().await? {
             if let Step::Entries(entries) = step {
                 for entry in entries {
-                    contents.add(&entry.recorded()?).await?;
+                    let recorded = entry.recorded()?;
+                    gaps.extend(Gap::of(&recorded));
+                    contents.add(&recorded).await?;
                 }
             }
         }
@@ -54,7 +69,8 @@ impl Ledger {
             return Err(LedgerError::Forged { rows });
         }
         let (entries, root) = (walk.tree().size(), walk.tree().root());
-        Ok(Verified { entries, root, key: self.public_key(), unsealed, witnessed: walk.witnessed() })
+        let key = walk.keyring.chain.latest().clone();
+        Ok(Verified { entries, root, key, gaps, unsealed, witnessed: walk.witnessed() })
     }
 
     /// Counts the unsealed entries. One that is sealed meanwhile may be counted too.

@@ -7,7 +7,9 @@ use sea_query::{Expr, ExprTrait, Func, Query};
 use crate::{
     Checkpoint, Fault, Ledger, LedgerError,
     checkpoints::Signed,
+    handover::Handover,
     keys::Keys,
+    rotation::Keyring,
     rows::Numbered,
     tables::{CHECKPOINTS, ENTRIES, Scan, int},
     tree::Tree,
@@ -18,10 +20,14 @@ pub(crate) enum Step {
     /// The entries of one row.
     Entries(Vec<Numbered>),
     Checkpoint(Checkpoint),
+    Handover(String),
 }
 
 pub(crate) struct Walk<'a> {
     keys: &'a Keys,
+    pub keyring: Keyring,
+    /// Those still to come, the next one last.
+    handovers: Vec<Handover>,
     seen: Option<Seen>,
     entries: Scan<'a>,
     checkpoints: Scan<'a>,
@@ -36,7 +42,7 @@ impl<'a> Walk<'a> {
     /// Fixes the extent, so that a running sealer does not disturb the pass.
     pub async fn start(ledger: &'a Ledger) -> Result<Self, LedgerError> {
         let (store, keys) = (&ledger.0.store, &ledger.0.keys);
-        let seen = ledger.0.witness.read(keys.public()).await?;
+        let seen = ledger.binding_witness().await?;
         let last = |table: &'static str, key: &'static str| {
             Query::select().expr(Func::coalesce([Expr::col(key).max(), Expr::val(0i64)])).from(table).take()
         };
@@ -47,8 +53,11 @@ impl<'a> Walk<'a> {
             None => (0, 0),
         };
         let mut checkpoints = Scan::new(store, &CHECKPOINTS).through(size);
+        let keyring = ledger.keyring_at(size.unsigned_abs()).await?;
         Ok(Self {
             keys,
+            handovers: keyring.chain.before(u64::MAX).rev().cloned().collect(),
+            keyring,
             seen,
             entries: Scan::new(store, &ENTRIES).through(number),
             upcoming: checkpoints.next().await?,
@@ -71,9 +80,15 @@ impl<'a> Walk<'a> {
     pub async fn next(&mut self) -> Result<Option<Step>, LedgerError> {
         let due = self.upcoming.as_ref().map(|row| row.int(0)).transpose()?;
         if let Some(row) = self.upcoming.take_if(|_| due <= Some(int(self.tree.size()))) {
-            let checkpoint = self.reach(Signed::open(self.keys, &row)?)?;
+            let checkpoint = self.reach(Signed::open(&self.keyring.chain, &row)?)?;
             self.upcoming = self.checkpoints.next().await?;
             return Ok(Some(Step::Checkpoint(checkpoint)));
+        }
+        if let Some(handover) = self.handovers.pop_if(|handover| handover.size <= self.tree.size()) {
+            if (handover.size, handover.root) != (self.signed_size, self.signed_root) {
+                return Err(LedgerError::BadHandover { size: int(handover.size) });
+            }
+            return Ok(Some(Step::Handover(handover.note)));
         }
         let next = self.tree.next_number();
         match (self.entries.next().await?, &self.upcoming) {
@@ -85,7 +100,7 @@ impl<'a> Walk<'a> {
                 entries.iter().for_each(|entry| self.tree.push(entry.leaf));
                 Ok(Some(Step::Entries(entries)))
             }
-            (None, Some(row)) => Signed::open(self.keys, row).and(Err(Fault::Missing.at(next))),
+            (None, Some(row)) => Signed::open(&self.keyring.chain, row).and(Err(Fault::Missing.at(next))),
             (None, None) => match &self.seen {
                 Some(seen) if seen.forked() => Err(seen.diverged()),
                 Some(seen) if seen.checkpoint.size >= next => {

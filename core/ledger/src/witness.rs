@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Checkpoint, Ledger, LedgerError, PublicKey,
     checkpoints::Signed,
+    handover::KeyChain,
     tables::{CHECKPOINTS, Scan, int},
 };
 
@@ -23,6 +24,9 @@ struct Saved {
     /// A checkpoint of a rival history. The two notes prove the fork, whatever the database holds later.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fork: Option<String>,
+    /// They lead to the key that signed the checkpoint, which a restored database may not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    handovers: Vec<String>,
 }
 
 pub(crate) struct Seen {
@@ -48,7 +52,8 @@ impl Witness {
     /// Read this before the database: it is written after a commit, so the database must then hold it.
     pub async fn read(&self, key: &PublicKey) -> Result<Option<Seen>, LedgerError> {
         let Some(saved) = self.with_file(load).await? else { return Ok(None) };
-        let checkpoint = key.open_checkpoint(&saved.checkpoint);
+        let chain = KeyChain::from_notes(key.clone(), &saved.handovers);
+        let checkpoint = chain.and_then(|chain| chain.open_checkpoint(&saved.checkpoint));
         let checkpoint =
             checkpoint.ok_or_else(|| self.unusable("this instance did not sign its checkpoint"))?;
         Ok(Some(Seen { checkpoint, saved }))
@@ -100,9 +105,25 @@ fn load(path: &Path) -> io::Result<Option<Saved>> {
 }
 
 impl Ledger {
+    /// The witness file, unless a sealed entry records its history as lost.
+    pub(crate) async fn binding_witness(&self) -> Result<Option<Seen>, LedgerError> {
+        let Some(seen) = self.0.witness.read(self.0.keys.first().public()).await? else { return Ok(None) };
+        Ok((!self.is_written_off(&seen).await?).then_some(seen))
+    }
+
+    async fn is_written_off(&self, seen: &Seen) -> Result<bool, LedgerError> {
+        Ok(self.gaps().await?.iter().any(|gap| gap.loss.witnessed.contains(&seen.checkpoint.note)))
+    }
+
+    /// The witness file's checkpoint, if the database has lost it and no gap is recorded for that.
+    pub async fn lost_checkpoint(&self) -> Result<Option<Checkpoint>, LedgerError> {
+        let Some(seen) = self.binding_witness().await? else { return Ok(None) };
+        Ok((seen.forked() || !self.holds(&seen.checkpoint).await?).then_some(seen.checkpoint))
+    }
+
     /// How many entries the witness file vouches for. Fails if the database does not continue from them.
     pub async fn witnessed(&self) -> Result<Option<u64>, LedgerError> {
-        let Some(seen) = self.0.witness.read(self.0.keys.public()).await? else { return Ok(None) };
+        let Some(seen) = self.binding_witness().await? else { return Ok(None) };
         match self.checkpoint().await? {
             Some(head) if !seen.forked() && self.continues(&seen.checkpoint, &head).await? => {
                 Ok(Some(seen.checkpoint.size))
@@ -115,8 +136,13 @@ impl Ledger {
     pub(crate) async fn bear_witness(&self, just_signed: bool) -> Result<(), LedgerError> {
         let witness = &self.0.witness;
         loop {
-            let seen = witness.read(self.0.keys.public()).await?;
-            let (saved, outcome) = match (&seen, self.checkpoint().await?) {
+            let seen = witness.read(self.0.keys.first().public()).await?;
+            let binding = match &seen {
+                Some(seen) if !self.is_written_off(seen).await? => Some(seen),
+                _ => None,
+            };
+            let (head, keyring) = self.head().await?;
+            let (saved, outcome) = match (binding, head.map(|head| head.checkpoint)) {
                 (None, None) => return Ok(()),
                 (Some(seen), _) if seen.forked() => return Err(seen.diverged()),
                 (Some(seen), None) => return Err(seen.diverged()),
@@ -128,7 +154,10 @@ impl Ledger {
                 (Some(seen), Some(head)) if !self.continues(&seen.checkpoint, &head).await? => {
                     (Saved { fork: Some(head.note), ..seen.saved.clone() }, Err(seen.diverged()))
                 }
-                (_, Some(head)) => (Saved { checkpoint: head.note, fork: None }, Ok(())),
+                (_, Some(head)) => {
+                    let handovers = keyring.chain.notes_before(head.size);
+                    (Saved { checkpoint: head.note, fork: None, handovers }, Ok(()))
+                }
             };
             if witness.replace(seen.as_ref(), saved).await? {
                 return outcome;
@@ -139,9 +168,9 @@ impl Ledger {
     /// Follows the checkpoints' seals, which needs no entry to be read.
     async fn continues(&self, seen: &Checkpoint, head: &Checkpoint) -> Result<bool, LedgerError> {
         let mut later = Scan::new(&self.0.store, &CHECKPOINTS).after(int(seen.size)).through(int(head.size));
-        let mut root = seen.root;
+        let (mut root, chain) = (seen.root, self.keyring().await?.chain);
         while let Some(row) = later.next().await? {
-            let next = Signed::open(&self.0.keys, &row)?;
+            let next = Signed::open(&chain, &row)?;
             if !next.extends(&self.0.keys, root) {
                 return Ok(false);
             }

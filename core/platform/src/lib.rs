@@ -7,6 +7,7 @@ mod alarms;
 mod approvals;
 mod audit;
 mod authority;
+mod case_file;
 mod cases;
 mod characters;
 mod chat;

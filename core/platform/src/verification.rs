@@ -83,7 +83,8 @@ impl Platform {
         let checkpoint = self.ledger.checkpoint().await;
         Ok(LedgerState {
             checkpoint: shown(checkpoint.map(|latest| latest.map(|latest| (latest.size, latest.note))))?,
-            public_key: self.ledger.public_key().to_string(),
+            public_key: shown(self.ledger.public_key().await)?
+                .map_or_else(|fault| fault, |key| key.to_string()),
             witnessed: shown(self.ledger.witnessed().await)?,
             verifying,
             last_verification,

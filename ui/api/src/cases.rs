@@ -205,6 +205,17 @@ pub async fn get_history(caller: Caller, id: Path<String>) -> Result<Json<Items<
     Ok(Items::all(history, entry))
 }
 
+/// Downloads the case file: a page with the case's entries, content and proofs, which can be verified offline.
+#[utoipa::path(tag = "cases", responses((status = 200, content_type = "application/octet-stream"), Problem))]
+#[get("/api/v1/cases/{id}/case-file")]
+pub async fn get_case_file(caller: Caller, id: Path<String>) -> Result<HttpResponse, Problem> {
+    let id = request::id(&id, "case")?;
+    Ok(HttpResponse::Ok()
+        .content_type("application/octet-stream")
+        .insert_header(ContentDisposition::attachment(format!("case-{}.html", id.short())))
+        .body(caller.platform.case_file(&caller.actor, id).await?))
+}
+
 /// Downloads one of a case's files.
 #[utoipa::path(tag = "cases", responses((status = 200, content_type = "application/octet-stream"), Problem))]
 #[get("/api/v1/cases/{id}/files/{file_id}")]

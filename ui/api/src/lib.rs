@@ -42,6 +42,7 @@ routes![
     cases::open_case,
     cases::get_case,
     cases::get_history,
+    cases::get_case_file,
     cases::get_file,
     cases::do_by_hand,
     cases::cancel,

@@ -1,7 +1,6 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::{Parser, Subcommand, builder::TypedValueParser};
-use countersign_ledger::PublicKey;
 use countersign_platform::{Scope, Target};
 use url::Url;
 
@@ -72,7 +71,7 @@ pub enum Command {
     Settings(SettingsCommand),
     /// Export and verify the ledger
     #[command(subcommand)]
-    Ledger(LedgerCommand),
+    Ledger(crate::commands::ledger::Command),
     /// Hold approved actions, on every node, until `resume`
     Stop {
         /// all, character:SLUG or connector:NAME
@@ -196,22 +195,6 @@ pub enum SettingsCommand {
         #[arg(long)]
         oversight: bool,
     },
-}
-
-#[derive(Subcommand)]
-#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-pub enum LedgerCommand {
-    /// Write the whole ledger as JSON Lines
-    Export { file: PathBuf },
-    /// Verify the database, or an export, and exit with 1 if anything was altered or cut
-    Verify {
-        file: Option<PathBuf>,
-        /// The public key that must have signed the export
-        #[arg(long, requires = "file")]
-        key: Option<PublicKey>,
-    },
-    /// Print the public key, for auditors to keep
-    Key,
 }
 
 fn scope_parser() -> impl TypedValueParser<Value = Scope> {

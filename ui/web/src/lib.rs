@@ -77,6 +77,7 @@ fn mounts() -> Vec<Mount> {
         ("/cases/{id}", show(case::page), Some(submit(case::act))),
         ("/cases/{id}/reply", show(pages::conversation::page), Some(submit(pages::conversation::act))),
         ("/cases/{id}/team", show(pages::teamwork::page), Some(submit(pages::teamwork::act))),
+        ("/cases/{id}/case-file", show(ledger::case_file), None),
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),

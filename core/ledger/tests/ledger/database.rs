@@ -56,7 +56,7 @@ async fn verification_names_the_first_bad_entry() {
 
         let mut export = Vec::new();
         assert_eq!(broken(site.ledger.export(&mut export).await), expected, "{sql}");
-        assert!(countersign_ledger::verify_export(&export[..], None).is_err(), "{sql}");
+        assert!(countersign_ledger::verify_export(&export[..], &Default::default()).is_err(), "{sql}");
     }
 }
 

@@ -5,7 +5,7 @@ use countersign_types::Digest;
 
 use super::*;
 
-async fn lines(site: &Site) -> Vec<String> {
+pub async fn lines(site: &Site) -> Vec<String> {
     let ledger = site.ledger.clone();
     let export = tokio::spawn(async move {
         let mut export = Vec::new();
@@ -16,10 +16,10 @@ async fn lines(site: &Site) -> Vec<String> {
 }
 
 fn verify(lines: &[String]) -> Result<Verified, LedgerError> {
-    verify_export(lines.join("\n").as_bytes(), None)
+    verify_export(lines.join("\n").as_bytes(), &Trust::default())
 }
 
-fn line_of(lines: &[String], number: u64) -> usize {
+pub fn line_of(lines: &[String], number: u64) -> usize {
     lines.iter().position(|line| line.starts_with(&format!("{{\"number\":{number},"))).unwrap()
 }
 
@@ -30,15 +30,18 @@ async fn an_export_seals_first_and_verifies_however_it_was_saved() {
     site.record(&[1, 2]).await;
     let lines = lines(&site).await;
     let verified = verify(&lines).unwrap();
-    assert_eq!((verified.entries, &verified.key), (2, &site.ledger.public_key()));
+    assert_eq!((verified.entries, &verified.key), (2, &site.ledger.public_key().await.unwrap()));
     assert_eq!(verified.root, site.ledger.checkpoint().await.unwrap().unwrap().root);
     assert!(lines[1].contains(r#""entry":{"at":"2027-01-15T08:00:00.000001Z","kind":"step.done""#));
 
     let resaved = format!("\u{feff}{}\r\n\r\n", lines.join("\r\n"));
-    assert_eq!(verify_export(resaved.as_bytes(), Some(&verified.key)).unwrap(), verified);
+    assert_eq!(verify_export(resaved.as_bytes(), &trusting(&verified.key)).unwrap(), verified);
 
-    let other = Ledger::new(site.store.clone(), [8; 32], site.witness()).public_key();
-    assert!(matches!(verify_export(resaved.as_bytes(), Some(&other)), Err(LedgerError::WrongKey { .. })));
+    let other = countersign_ledger::first_key([8; 32]);
+    assert!(matches!(
+        verify_export(resaved.as_bytes(), &trusting(&other)),
+        Err(LedgerError::WrongKey { .. })
+    ));
 }
 
 #[tokio::test]
@@ -103,7 +106,9 @@ async fn an_earlier_checkpoint_cannot_stand_in_for_the_end() {
 
 #[test]
 fn a_file_that_is_no_export_is_refused_with_the_reason() {
-    let reason = |input: &mut dyn Read| verify_export(BufReader::new(input), None).unwrap_err().to_string();
+    let reason = |input: &mut dyn Read| {
+        verify_export(BufReader::new(input), &Trust::default()).unwrap_err().to_string()
+    };
     assert_eq!(reason(&mut &b""[..]), "line 1 of the export is not the header of a ledger export");
     assert!(reason(&mut &b"\xff\xfe{\0"[..]).contains("UTF-16"));
     assert!(reason(&mut &br#"{"format":"countersign-ledger/2","key":""}"#[..]).contains("format"));

@@ -1,14 +1,17 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "tests")]
 
+mod case_file;
 mod database;
 mod export;
+mod independent;
+mod kept;
 mod sealing;
 mod search;
 mod witness;
 
 use std::{fmt::Debug, path::PathBuf};
 
-use countersign_ledger::{Entry, Fault, Ledger, LedgerError, Recorded};
+use countersign_ledger::{Entry, Fault, Ledger, LedgerError, PublicKey, Recorded, Trust};
 use countersign_store::{Batch, Location, Store};
 use countersign_types::{Id, Timestamp};
 use serde_json::json;
@@ -67,9 +70,22 @@ impl Site {
         self.location.execute(sql).await.unwrap();
     }
 
+    async fn rotate(&self) -> PublicKey {
+        self.ledger.rotate_key(Timestamp::now(), "command_line").await.unwrap()
+    }
+
     async fn roll_back_to(&self, size: u64) {
         self.sql(&format!("DELETE FROM ledger_entries WHERE number > {size}")).await;
         self.sql(&format!("DELETE FROM ledger_checkpoints WHERE size > {size}")).await;
+        self.sql(&format!("DELETE FROM ledger_keys WHERE size >= {size}")).await;
+    }
+
+    /// As a person does after a restore.
+    async fn accept_gap(&self, found: u64) {
+        let witnessed = vec![self.ledger.lost_checkpoint().await.unwrap().unwrap().note];
+        self.commit(&[countersign_ledger::Loss { found, witnessed }.entry(Timestamp::now(), "command_line")])
+            .await;
+        assert!(self.ledger.seal().await.unwrap().unwitnessed.is_none());
     }
 }
 
@@ -82,6 +98,10 @@ fn entry(subject: Id, step: u64) -> Entry {
         facts: json!({"step": step, "name": "pr\u{fc}fen\r\n\u{0}\u{2028}'\""}),
         content: Vec::new(),
     }
+}
+
+fn trusting(key: &PublicKey) -> Trust {
+    Trust { key: Some(key.clone()), checkpoint: None }
 }
 
 fn steps(entries: &[Recorded]) -> Vec<u64> {

@@ -75,7 +75,7 @@ impl Platform {
         Ok(locked.unlock(&proof))
     }
 
-    pub(super) async fn load_case(&self, id: Id) -> Result<Locked> {
+    pub(crate) async fn load_case(&self, id: Id) -> Result<Locked> {
         self.watch(id, self.load_and_check(id).await).await
     }
 

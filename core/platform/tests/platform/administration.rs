@@ -184,7 +184,7 @@ async fn an_auditor_verifies_in_the_background_and_exports() {
     };
     refused(platform.start_verification(&rig.web("ada").await), 403, "Only auditors");
     let export = platform.export_ledger(&ida).await.unwrap().try_concat().await.unwrap();
-    let entries = countersign_ledger::verify_export(&export[..], None).unwrap().entries;
+    let entries = countersign_ledger::verify_export(&export[..], &Default::default()).unwrap().entries;
     assert_eq!(verify().await, Finding::Sound { entries });
     assert_eq!(platform.ledger_state(&ida).await.unwrap().witnessed, Ok(Some(entries)));
 

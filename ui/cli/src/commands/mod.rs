@@ -4,7 +4,7 @@ mod demo;
 mod doctor;
 mod eval;
 pub mod import;
-mod ledger;
+pub mod ledger;
 pub mod new;
 mod people;
 mod serve;

@@ -226,6 +226,6 @@ fn history(user: &User, case: &CaseView, entries: &[EntryView]) -> Markup {
     kit::card(
         "Ledger entries",
         Some(note),
-        html! { (kit::timeline(events)) (user.pager("before", older.as_deref())) },
+        html! { (kit::timeline(events)) (user.pager("before", older.as_deref())) div { (super::ledger::case_file_link(case.id)) } },
     )
 }

@@ -3,7 +3,7 @@
 use actix_web::HttpResponse;
 use countersign_kit::{self as kit, Field, IdentityBar, Problem, Summary, Table, Tone, Weight};
 use countersign_platform::{EntryView, Error, Finding, LedgerFilter, LedgerState, Result};
-use countersign_types::Timestamp;
+use countersign_types::{Id, Timestamp};
 use maud::{Markup, html};
 
 use crate::{
@@ -41,8 +41,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         )
     };
     let row = |recorded: &EntryView| {
-        let case =
-            recorded.subject.filter(|_| ABOUT_CASES.iter().any(|start| recorded.kind.starts_with(start)));
+        let case = recorded.subject.filter(|_| is_about_case(recorded));
         let account = || people.iter().find(|person| Some(person.id) == recorded.subject);
         [
             kit::text(&entry::describe(recorded, &[])),
@@ -80,12 +79,17 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
             } @else {
                 (Table { caption: "Entries, newest first", headings: ["What happened", "About", "By", "When", "Number"], rows: found.items.iter().map(row).collect() })
             }
+            @if let Some(case) = filter.subject.filter(|_| found.items.iter().any(is_about_case)) { div { (case_file_link(case)) } }
             (kit::pager(user.visit.query("cursor").map(|_| page_at("")).as_deref(), found.next.as_deref().map(page_at).as_deref()))
         }
     };
     let mut page = user.frame("Ledger", content);
     page.live = state.verifying;
     Ok(respond::page(respond::status_of_form(&problems), page))
+}
+
+fn is_about_case(recorded: &EntryView) -> bool {
+    ABOUT_CASES.iter().any(|start| recorded.kind.starts_with(start))
 }
 
 fn read_filter(case: &str, person: &str, from: &str, until: &str) -> (LedgerFilter, Vec<Problem>) {
@@ -155,6 +159,16 @@ pub async fn verify_or_export(user: &User, Submission { fields, .. }: Submission
         return Ok(respond::streamed("ledger.jsonl", user.platform.export_ledger(&user.actor).await?));
     }
     user.platform.start_verification(&user.actor).map(|_| redirect("/ledger"))
+}
+
+pub async fn case_file(user: &User) -> Result<HttpResponse> {
+    let id = user.id("case")?;
+    let page = user.platform.case_file(&user.actor, id).await?.into_bytes();
+    Ok(respond::streamed(&format!("case-{}.html", id.short()), futures_util::stream::iter([Ok(page)])))
+}
+
+pub fn case_file_link(case: Id) -> Markup {
+    kit::link_button(Weight::Plain, "Download the case file", &format!("/cases/{case}/case-file"))
 }
 
 /// Nothing, for readers who may not see them.

@@ -101,6 +101,8 @@ fn what(entry: &EntryView) -> String {
         ("person.password_set", _) => "Password set",
         ("gateway.stopped", _) => "Sending stopped",
         ("gateway.resumed", _) => "Sending resumed",
+        ("ledger.key_rotated", _) => "New signing key",
+        ("ledger.gap", _) => "Gap recorded after a restore",
         ("authority.resealed", _) => "Grants sealed afresh",
         // The rest say it themselves: `case.opened`, `action.edited`, `token.revoked`.
         (kind, _) => return kit::humanize(&kind.replace('.', " ")),
