@@ -12,8 +12,8 @@ use sqlx::{
 
 use crate::{Location, StoreError};
 
-static SQLITE_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/sqlite");
-static POSTGRES_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/postgres");
+pub(crate) static SQLITE_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/sqlite");
+pub(crate) static POSTGRES_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/postgres");
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 const CACHED_STATEMENTS: usize = 256;
@@ -117,7 +117,7 @@ async fn start_session(connection: &mut PgConnection) -> Result<(), sqlx::Error>
 }
 
 /// Creates the database for its owner's eyes only, and waits until no other process is migrating it.
-async fn create_and_lock(database: &Path) -> Result<std::fs::File, StoreError> {
+pub(crate) async fn create_and_lock(database: &Path) -> Result<std::fs::File, StoreError> {
     let path = database.to_owned();
     let locked = tokio::task::spawn_blocking(move || {
         let mut private = OpenOptions::new();
@@ -136,7 +136,7 @@ async fn create_and_lock(database: &Path) -> Result<std::fs::File, StoreError> {
     locked.await.map_err(std::io::Error::from).flatten().map_err(refused)
 }
 
-fn migrator(folder: &'static Dir) -> Migrator {
+pub(crate) fn migrator(folder: &'static Dir) -> Migrator {
     let migrations = folder.files().filter_map(|file| {
         let (version, name) = file.path().file_stem()?.to_str()?.split_once('_')?;
         let sql = file.contents_utf8()?.into_sql_str();

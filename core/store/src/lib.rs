@@ -3,6 +3,7 @@
 //! A read is a sea-query statement. A write is a [`Batch`] of rows that commits whole, together
 //! with whatever other batches are waiting, so no caller ever holds a transaction open.
 
+mod backup;
 mod batch;
 mod connect;
 mod error;
@@ -15,6 +16,7 @@ mod writer;
 
 use std::path::PathBuf;
 
+pub use backup::{Backup, BackupError, Copied, Existing};
 pub use batch::{Batch, Cell, Column, OnConflict, Table};
 use connect::Pool;
 pub use error::StoreError;

@@ -209,7 +209,7 @@ pub async fn get_history(caller: Caller, id: Path<String>) -> Result<Json<Items<
 #[utoipa::path(tag = "cases", responses((status = 200, content_type = "application/octet-stream"), Problem))]
 #[get("/api/v1/cases/{id}/case-file")]
 pub async fn get_case_file(caller: Caller, id: Path<String>) -> Result<HttpResponse, Problem> {
-    let id = request::id(&id, "case")?;
+    let id: countersign_types::Id = request::id(&id, "case")?;
     Ok(HttpResponse::Ok()
         .content_type("application/octet-stream")
         .insert_header(ContentDisposition::attachment(format!("case-{}.html", id.short())))
