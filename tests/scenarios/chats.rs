@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Plan, Reply, World, eventually_within};
+use crate::support::{Plan, Reply, World, eventually_within, side_by_side};
 
 const WORKFLOW: &str = "steps:
   - { id: ask, action: conversation.send_template, with: { text: 'Where is it?' } }
@@ -217,31 +217,21 @@ async fn whole_conversation(service: Service, crash_at: Option<usize>) -> (bool,
     (died, pressed.len())
 }
 
-async fn at_every_crash_point(service: Service) {
-    assert_eq!(
-        whole_conversation(service, Some(CRASH_POINTS + 1)).await,
-        (false, 1),
-        "a conversation passes more points than are tried"
-    );
-    // Each on its own thread, since the commands that one runs would stall the others' requests.
-    let run = |point| {
-        tokio::task::spawn_blocking(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-            runtime.block_on(whole_conversation(service, Some(point)))
-        })
-    };
-    let runs = futures_util::future::try_join_all((1..=CRASH_POINTS).map(run)).await.unwrap();
-    assert!(runs.iter().all(|(died, _)| *died), "{runs:?}");
+fn at_every_crash_point(service: Service) {
+    let runs =
+        side_by_side(1..=CRASH_POINTS + 1, async |point| whole_conversation(service, Some(point)).await);
+    assert!(runs[..CRASH_POINTS].iter().all(|(died, _)| *died), "{runs:?}");
+    assert_eq!(runs[CRASH_POINTS], (false, 1), "a conversation passes more points than are tried");
 }
 
-#[tokio::test]
-async fn on_telegram_a_resident_is_asked_and_answered_wherever_the_server_dies() {
-    at_every_crash_point(Service::Telegram).await;
+#[test]
+fn on_telegram_a_resident_is_asked_and_answered_wherever_the_server_dies() {
+    at_every_crash_point(Service::Telegram);
 }
 
-#[tokio::test]
-async fn on_whatsapp_a_resident_is_asked_and_answered_wherever_the_server_dies() {
-    at_every_crash_point(Service::WhatsApp).await;
+#[test]
+fn on_whatsapp_a_resident_is_asked_and_answered_wherever_the_server_dies() {
+    at_every_crash_point(Service::WhatsApp);
 }
 
 #[tokio::test]

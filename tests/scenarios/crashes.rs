@@ -6,11 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures_util::{StreamExt, future::join_all, stream};
+use futures_util::{StreamExt, stream};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Client, Cluster, Plan, Reply, World, eventually, eventually_within};
+use crate::support::{Client, Cluster, Plan, Reply, World, eventually, eventually_within, side_by_side};
 
 /// A model call, an idempotent action, and one that must never be repeated.
 const WORKFLOW: &str = "steps:
@@ -31,11 +31,11 @@ fn plan() -> Plan {
         .file("test/skills/triage/skill.yaml", include_str!("../packages/bench/skills/triage/skill.yaml"))
 }
 
-/// `None` while the server or its database is down.
+/// `None` while the server or its database is down, or if a restart held the request up until it timed out.
 async fn attempt(client: &Client, method: Method, path: &str, body: Value, key: usize) -> Option<Value> {
     let response =
         client.request(method, path).header("idempotency-key", key).json(&body).send().await.ok()?;
-    let reply = Reply::of(response).await.ok().filter(|reply| reply.status < 500)?;
+    let reply = Reply::of(response).await.ok().filter(|reply| reply.status < 500 && reply.status != 408)?;
     assert!(reply.status < 300 || reply.status == 409, "{path}: {reply:?}");
     Some(reply.body)
 }
@@ -136,9 +136,9 @@ async fn crash_at(point: usize) -> Option<Duration> {
     took
 }
 
-#[tokio::test]
-async fn a_crash_before_or_after_any_commit_or_call() {
-    let recoveries = join_all((1..=CRASH_POINTS + 1).map(crash_at)).await;
+#[test]
+fn a_crash_before_or_after_any_commit_or_call() {
+    let recoveries = side_by_side(1..=CRASH_POINTS + 1, crash_at);
     println!("From each restart until the case was done: {recoveries:.1?}");
     assert!(recoveries[..CRASH_POINTS].iter().all(Option::is_some), "a point was never reached");
     assert_eq!(recoveries[CRASH_POINTS], None, "a case passes more points than were tried");

@@ -31,3 +31,17 @@ pub async fn eventually_within<T>(
         tokio::time::sleep(Duration::from_millis(15)).await;
     }
 }
+
+/// Runs each on a thread of its own, since the commands that one runs would stall the others' requests.
+pub fn side_by_side<I: Send, T: Send>(
+    inputs: impl IntoIterator<Item = I>,
+    run: impl AsyncFn(I) -> T + Sync,
+) -> Vec<T> {
+    let alone = |input| {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(run(input))
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = inputs.into_iter().map(|input| scope.spawn(|| alone(input))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}

@@ -1,6 +1,6 @@
 //! A scripted model and a webhook's far end, on loopback.
 
-use std::{collections::VecDeque, net::TcpListener, sync::Arc};
+use std::{collections::VecDeque, net::TcpListener, sync::Arc, time::Duration};
 
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, http::StatusCode, web};
 use parking_lot::{Mutex, MutexGuard};
@@ -46,7 +46,9 @@ impl Services {
                 .route("/v1/chat/completions", web::post().to(complete))
                 .route("/sink", web::post().to(receive))
         };
-        tokio::spawn(HttpServer::new(app).workers(1).disable_signals().listen(listener).unwrap().run());
+        let patient =
+            HttpServer::new(app).workers(1).disable_signals().client_request_timeout(Duration::ZERO);
+        tokio::spawn(patient.listen(listener).unwrap().run());
         services
     }
 
