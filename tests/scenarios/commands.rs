@@ -70,6 +70,13 @@ async fn a_tool_gives_one_result_a_line_however_the_file_was_saved() {
             .fail(&["tool", "injection_scan", "--lines", "lines.jsonl"])
             .contains("line 2: `text` is required")
     );
+
+    let more_than_a_pipe_holds = "word ".repeat(50_000);
+    world.write("note.txt", &more_than_a_pipe_holds);
+    let read: Value = serde_json::from_str(&world.run(&["tool", "document_text", "note.txt"])).unwrap();
+    assert_eq!(read["text"], more_than_a_pipe_holds.trim());
+    world.write("note.txt", "");
+    assert!(world.fail(&["tool", "document_text", "note.txt"]).contains("The file is empty"));
 }
 
 #[tokio::test]

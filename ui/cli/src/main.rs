@@ -15,6 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use telemetry::{LogFormat, Telemetry};
+use tokio::runtime::Builder;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,13 +23,22 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     match std::env::args_os().nth(1) {
         Some(first) if first == wiring::READ_DOCUMENT => countersign_document_text::work(),
-        _ => run(),
+        _ => start(args::Args::parse()),
     }
 }
 
-#[tokio::main]
-async fn run() -> ExitCode {
-    let args = args::Args::parse();
+fn start(args: args::Args) -> ExitCode {
+    let mut runtime = match args.command {
+        args::Command::Tool(_) => Builder::new_current_thread(),
+        _ => Builder::new_multi_thread(),
+    };
+    match runtime.enable_all().build() {
+        Ok(runtime) => runtime.block_on(run(args)),
+        Err(error) => fail(&error.into(), args.log_format),
+    }
+}
+
+async fn run(args: args::Args) -> ExitCode {
     // It fails only if a provider is already installed.
     #[allow(deprecated, reason = "the other provider needs more than a C compiler to build")]
     rustls::crypto::ring::default_provider().install_default().ok();

@@ -52,38 +52,48 @@ pub fn serving_blocks(config: &Config) -> Result<Blocks> {
     Ok(Blocks { supplier: Some(Arc::new(sources)), ..blocks })
 }
 
-type MakeTool = fn() -> Result<Arc<dyn Tool>>;
+type MakeTool = fn(&Worker) -> Result<Arc<dyn Tool>>;
 
 /// By name, so that a command which runs one need not wait for the others to be set up.
 const TOOLS: [(&str, MakeTool); 6] = [
-    ("document_text", || {
-        let worker = Worker { program: this_program()?, args: vec![READ_DOCUMENT.to_owned()] };
-        Ok(Arc::new(DocumentText::new(worker)?))
-    }),
-    ("pii_redact", || Ok(Arc::new(PiiRedact::new()?))),
-    ("injection_scan", || Ok(Arc::new(InjectionScan::new()?))),
-    ("cite_sources", || Ok(Arc::new(CiteSources::new()?))),
-    ("check_numbers", || Ok(Arc::new(CheckNumbers::new()?))),
-    ("rubric_rank", || Ok(Arc::new(RubricRank::new()?))),
+    ("document_text", |reader| Ok(Arc::new(DocumentText::new(reader.clone())?))),
+    ("pii_redact", |_| Ok(Arc::new(PiiRedact::new()?))),
+    ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?))),
+    ("cite_sources", |_| Ok(Arc::new(CiteSources::new()?))),
+    ("check_numbers", |_| Ok(Arc::new(CheckNumbers::new()?))),
+    ("rubric_rank", |_| Ok(Arc::new(RubricRank::new()?))),
 ];
 
-/// The tool of that name, or all of them if there is none.
-pub fn tools(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
+fn document_reader() -> Result<Worker> {
+    Ok(Worker::Command { program: this_program()?, args: vec![READ_DOCUMENT.to_owned()] })
+}
+
+/// For a program with one thread: the tool of that name, or all of them if there is none.
+pub fn tools_by_themselves(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
+    #[cfg(target_os = "linux")]
+    let reader = Worker::Fork;
+    #[cfg(not(target_os = "linux"))]
+    let reader = document_reader()?;
     match TOOLS.iter().find(|(known, _)| Some(*known) == name) {
-        Some((_, make)) => Ok(vec![make()?]),
-        None => TOOLS.iter().map(|(_, make)| make()).collect(),
+        Some((_, make)) => Ok(vec![make(&reader)?]),
+        None => TOOLS.iter().map(|(_, make)| make(&reader)).collect(),
     }
 }
 
 fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
+    let (reader, scanner) = (document_reader()?, Arc::new(InjectionScan::new()?));
+    let tools = TOOLS.iter().map(|(name, make)| match *name == scanner.manifest().name {
+        true => Ok(Arc::clone(&scanner) as _),
+        false => make(&reader),
+    });
     Ok(Blocks {
-        tools: tools(None)?,
+        tools: tools.collect::<Result<_>>()?,
         connectors,
         models,
         mailer,
         supplier: None,
         redactor: Arc::new(PiiRedact::new()?),
-        scanner: Arc::new(InjectionScan::new()?),
+        scanner,
         shared_skills: read_embedded(&SKILLS),
     })
 }

@@ -4,6 +4,8 @@ mod clean;
 mod docx;
 mod drawing;
 mod error;
+#[cfg(target_os = "linux")]
+mod fork;
 mod html;
 mod invoice;
 mod kind;

@@ -18,4 +18,4 @@ pub const REPLY_BYTES: usize = 192 * MIB;
 pub const MEMORY_BYTES: usize = 2048 * MIB;
 pub const CPU_SECONDS: u64 = 60;
 /// Longer than the CPU limit, because OCR takes seconds a page in processes of its own.
-pub const WALL_SECONDS: u64 = 900;
+pub const WALL_SECONDS: u32 = 900;

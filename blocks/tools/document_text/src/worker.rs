@@ -3,7 +3,7 @@
 use std::{
     env,
     io::{self, BufRead, BufWriter, Read, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{ExitCode, ExitStatus, Stdio},
     time::Duration,
 };
@@ -38,58 +38,76 @@ pub enum Job {
     ReadInvoice,
 }
 
-/// A command that calls [`work`].
+/// How the child comes to be.
 #[derive(Debug, Clone)]
-pub struct Worker {
-    pub program: PathBuf,
-    pub args: Vec<String>,
+pub enum Worker {
+    /// A command that calls [`work`].
+    Command { program: PathBuf, args: Vec<String> },
+    /// A copy of this process, for a program with one thread and no secrets. It starts several times
+    /// sooner, and the caller blocks meanwhile.
+    #[cfg(target_os = "linux")]
+    Fork,
 }
 
 impl Worker {
     pub(crate) async fn read(&self, job: Job, label: &Label, bytes: &[u8]) -> Reply {
-        let reply =
-            match timeout(Duration::from_secs(limits::WALL_SECONDS), self.ask(job, label, bytes)).await {
-                Ok(Ok(reply)) => reply,
-                Ok(Err(error)) => Err(Unreadable::Worker(error.to_string())),
-                Err(_) => Err(Unreadable::TooSlow),
-            };
+        let ended = match self {
+            Self::Command { program, args } => {
+                let asked = ask(program, args, job, label, bytes);
+                timeout(Duration::from_secs(limits::WALL_SECONDS.into()), asked)
+                    .await
+                    .map_err(|_| Unreadable::TooSlow.to_string())?
+            }
+            #[cfg(target_os = "linux")]
+            Self::Fork => crate::fork::ask(|pipe| cap().and_then(|()| answer(job, label, bytes, pipe))),
+        };
+        let reply = match ended {
+            Ok((_, reply)) if reply.len() == limits::REPLY_BYTES => Err(Unreadable::TooMuchText),
+            Ok((status, reply)) if status.success() => {
+                serde_json::from_slice(&reply).map_err(|error| Unreadable::Worker(error.to_string()))
+            }
+            Ok((status, _)) => Err(cause(status)),
+            Err(error) => Err(Unreadable::Worker(error.to_string())),
+        };
         reply.map_err(|why| why.to_string())?
     }
+}
 
-    async fn ask(&self, job: Job, label: &Label, bytes: &[u8]) -> io::Result<Result<Reply>> {
-        let mut child = Command::new(&self.program)
-            .args(&self.args)
-            .env_clear()
-            .envs(PASSED_ON.iter().filter_map(|name| Some((name, env::var_os(name)?))))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            // A parser's last words can quote the file, and logs hold no case content.
-            .stderr(Stdio::null())
-            .kill_on_drop(true)
-            .spawn()?;
-        let (mut stdin, stdout) =
-            child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let head = serde_json::to_string(&(job, label))? + "\n";
-        // The child reads all before it writes. If it ends early, its status says why.
-        let _ = tokio::io::copy_buf(&mut AsyncReadExt::chain(head.as_bytes(), bytes), &mut stdin).await;
-        let _ = stdin.shutdown().await;
-        drop(stdin);
+async fn ask(
+    program: &Path,
+    args: &[String],
+    job: Job,
+    label: &Label,
+    bytes: &[u8],
+) -> io::Result<(ExitStatus, Vec<u8>)> {
+    let mut child = Command::new(program)
+        .args(args)
+        .env_clear()
+        .envs(PASSED_ON.iter().filter_map(|name| Some((name, env::var_os(name)?))))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        // A parser's last words can quote the file, and logs hold no case content.
+        .stderr(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()?;
+    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let head = serde_json::to_string(&(job, label))? + "\n";
+    // The child reads all before it writes. If it ends early, its status says why.
+    let _ = tokio::io::copy_buf(&mut AsyncReadExt::chain(head.as_bytes(), bytes), &mut stdin).await;
+    let _ = stdin.shutdown().await;
+    drop(stdin);
 
-        let mut reply = Vec::new();
-        if stdout.take(limits::REPLY_BYTES as u64).read_to_end(&mut reply).await? == limits::REPLY_BYTES {
-            return Ok(Err(Unreadable::TooMuchText));
-        }
-        let status = child.wait().await?;
-        Ok(if status.success() { Ok(serde_json::from_slice(&reply)?) } else { Err(cause(status)) })
-    }
+    let mut reply = Vec::new();
+    stdout.take(limits::REPLY_BYTES as u64).read_to_end(&mut reply).await?;
+    // A child that has more to say ends now, since nobody listens.
+    Ok((child.wait().await?, reply))
 }
 
 fn cause(status: ExitStatus) -> Unreadable {
     #[cfg(unix)]
     {
-        const SIGXCPU: i32 = 24;
         match std::os::unix::process::ExitStatusExt::signal(&status) {
-            Some(SIGXCPU) => return Unreadable::TooSlow,
+            Some(libc::SIGXCPU | libc::SIGALRM) => return Unreadable::TooSlow,
             Some(_) => return Unreadable::TooHungry,
             None => {}
         }
@@ -99,23 +117,27 @@ fn cause(status: ExitStatus) -> Unreadable {
 
 /// The child's whole life. Call it first in `main`, before any runtime starts.
 pub fn work() -> ExitCode {
-    if cap().and_then(|()| answer()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if cap().and_then(|()| listen()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn answer() -> io::Result<()> {
+fn listen() -> io::Result<()> {
     let (mut stdin, mut head, mut bytes) = (io::stdin().lock(), String::new(), Vec::new());
     stdin.read_line(&mut head)?;
     stdin.read_to_end(&mut bytes)?;
     let (job, label) = serde_json::from_str(&head)?;
-    let read = Reader::new(&Tesseract::default()).read(&label, &bytes).map_err(|why| why.to_string());
-    let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    answer(job, &label, &bytes, io::stdout().lock())
+}
+
+fn answer(job: Job, label: &Label, bytes: &[u8], parent: impl Write) -> io::Result<()> {
+    let read = Reader::new(&Tesseract::default()).read(label, bytes).map_err(|why| why.to_string());
+    let mut parent = BufWriter::with_capacity(1 << 16, parent);
     match job {
-        Job::Read => serde_json::to_writer(&mut stdout, &read)?,
+        Job::Read => serde_json::to_writer(&mut parent, &read)?,
         Job::ReadInvoice => {
-            serde_json::to_writer(&mut stdout, &read.map(|document| invoice::read(document, &bytes)))?
+            serde_json::to_writer(&mut parent, &read.map(|document| invoice::read(document, bytes)))?
         }
     }
-    stdout.flush()
+    parent.flush()
 }
 
 /// Caps writable memory rather than address space, of which allocators reserve plenty.

@@ -30,7 +30,8 @@ fn main() -> ExitCode {
 
 async fn read(child: &str, bytes: &[u8]) -> Result<Value, String> {
     let tool =
-        DocumentText::new(Worker { program: env::current_exe().unwrap(), args: vec![child.into()] }).unwrap();
+        DocumentText::new(Worker::Command { program: env::current_exe().unwrap(), args: vec![child.into()] })
+            .unwrap();
     let file = json!({
         "file_id": "01890a5d-ac96-774b-bcce-b302099a8057", "name": "note\n.txt", "media_type": "text/plain",
         "size": bytes.len(), "sha256": "0".repeat(64),

@@ -20,7 +20,7 @@ struct Chosen<'a> {
 }
 
 pub async fn run(options: ToolOptions) -> Result<()> {
-    let tools = wiring::tools(options.name.split('.').next())?;
+    let tools = wiring::tools_by_themselves(options.name.split('.').next())?;
     let chosen = choose(&tools, &options.name)?;
     if let Some(path) = &options.lines {
         return run_lines(&chosen, path).await;
