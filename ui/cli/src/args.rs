@@ -201,3 +201,10 @@ fn scope_parser() -> impl TypedValueParser<Value = Scope> {
     clap::builder::PossibleValuesParser::new(Scope::ALL.map(Scope::as_str))
         .try_map(|name| Scope::ALL.into_iter().find(|scope| scope.as_str() == name).ok_or("no such scope"))
 }
+
+impl Command {
+    /// A tool reads its file in a copy of the process, which only one with a single thread can make.
+    pub fn needs_one_thread(&self) -> bool {
+        matches!(self, Self::Tool(_))
+    }
+}

@@ -28,9 +28,10 @@ fn main() -> ExitCode {
 }
 
 fn start(args: args::Args) -> ExitCode {
-    let mut runtime = match args.command {
-        args::Command::Tool(_) => Builder::new_current_thread(),
-        _ => Builder::new_multi_thread(),
+    let mut runtime = if args.command.needs_one_thread() {
+        Builder::new_current_thread()
+    } else {
+        Builder::new_multi_thread()
     };
     match runtime.enable_all().build() {
         Ok(runtime) => runtime.block_on(run(args)),
@@ -43,7 +44,7 @@ async fn run(args: args::Args) -> ExitCode {
     #[allow(deprecated, reason = "the other provider needs more than a C compiler to build")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let format = args.log_format;
-    let telemetry = match Telemetry::start(format) {
+    let telemetry = match Telemetry::start(format, !args.command.needs_one_thread()) {
         Ok(telemetry) => telemetry,
         Err(error) => return fail(&error, LogFormat::Text),
     };

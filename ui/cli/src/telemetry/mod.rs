@@ -22,7 +22,7 @@ pub enum LogFormat {
 pub struct Telemetry(Option<SdkTracerProvider>);
 
 impl Telemetry {
-    pub fn start(format: LogFormat) -> Result<Self> {
+    pub fn start(format: LogFormat, with_traces: bool) -> Result<Self> {
         let chosen =
             EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
         // These libraries log case text, and the second also passwords.
@@ -35,7 +35,7 @@ impl Telemetry {
             LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).with_target(false).boxed(),
             LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
         };
-        let provider = traces::provider()?;
+        let provider = if with_traces { traces::provider()? } else { None };
         tracing_subscriber::registry()
             .with(lines.with_filter(chosen.and(never)))
             .with(provider.as_ref().map(traces::layer))
