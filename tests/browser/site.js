@@ -35,7 +35,7 @@ function answer(request) {
 }
 
 /** Starts $COUNTERSIGN in a new folder, with the `packages` beside this file, a scripted model and a webhook receiver on loopback. */
-export async function startSite(packages = "characters", withWhatsApp = false) {
+export async function startSite(packages = "characters", withWhatsApp = false, moreConfig = /** @type {string[]} */ ([])) {
   const binary = process.env.COUNTERSIGN;
   assert.ok(binary, "set COUNTERSIGN to the path of the countersign binary");
 
@@ -67,6 +67,7 @@ export async function startSite(packages = "characters", withWhatsApp = false) {
     `characters = ["front-desk"]`,
     `models.default = { url = "${peer}/v1", model = "scripted", local = true, context_tokens = 32000 }`,
     `connectors.webhook.endpoints.books.url = "${peer}/books"`,
+    ...moreConfig,
   ];
   const whatsApp = `api_url = "${peer}/whatsapp", token = "t", app_secret = "${WHATSAPP_SECRET}", verify_token = "v", phone_number_id = "100"`;
   if (withWhatsApp) config.push(`connectors.whatsapp = { ${whatsApp}, character = "front-desk" }`);

@@ -7,6 +7,7 @@ use std::{
 };
 
 use hmac::{Hmac, KeyInit, Mac};
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use sha2::Sha256;
 
 use crate::{Error, Result};
@@ -58,6 +59,31 @@ impl InstanceKey {
 
     pub fn verifies(&self, purpose: Purpose, parts: &[&[u8]], seal: &[u8]) -> bool {
         self.mac(purpose, parts).verify_slice(seal).is_ok()
+    }
+
+    /// In hexadecimal, the nonce first. It decrypts only beside the same `context`.
+    pub fn encrypt(&self, context: &str, plain: &[u8]) -> Result<String> {
+        let (nonce, mut bytes) = (rand::random::<[u8; 12]>(), plain.to_vec());
+        let sealed = self.cipher().and_then(|cipher| {
+            cipher.seal_in_place_append_tag(
+                Nonce::assume_unique_for_key(nonce),
+                Aad::from(context),
+                &mut bytes,
+            )
+        });
+        sealed.map_err(|_| Error::Internal("a secret could not be encrypted".to_owned()))?;
+        Ok(hex::encode([&nonce[..], &bytes].concat()))
+    }
+
+    pub fn decrypt(&self, context: &str, encrypted: &str) -> Option<Vec<u8>> {
+        let mut bytes = hex::decode(encrypted).ok()?;
+        let (nonce, sealed) = bytes.split_first_chunk_mut::<12>()?;
+        let nonce = Nonce::assume_unique_for_key(*nonce);
+        Some(self.cipher().ok()?.open_in_place(nonce, Aad::from(context), sealed).ok()?.to_vec())
+    }
+
+    fn cipher(&self) -> Result<LessSafeKey, ring::error::Unspecified> {
+        UnboundKey::new(&CHACHA20_POLY1305, &self.seal(Purpose::Secrets, &[])).map(LessSafeKey::new)
     }
 
     fn mac(&self, purpose: Purpose, parts: &[&[u8]]) -> Hmac<Sha256> {

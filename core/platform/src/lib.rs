@@ -40,6 +40,7 @@ mod tasks;
 mod verification;
 mod waiting;
 
+pub use admin::GroupMapping;
 pub use admin::{Change, Comparison, Outcome, RequestView, StopView, Target};
 pub use admin::{HandedOver, MOST_COUNTED, Obstacle, PersonDetails, Recruit, Staffing, Stuck};
 pub use alarms::Alarm;
@@ -69,6 +70,7 @@ pub use countersign_packages::{Control, StepKind};
 pub use countersign_tables as spreadsheet;
 pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
+pub use identity::{Client, Enrolment, Identity, IdentityProvider, Method, SessionView, SignInSetup, Trip};
 pub use identity::{GroupView, TokenView};
 pub use imports::{
     Forecast, ImportOptions, ImportState, ImportTarget, ImportView, NewImport, Preview, Progress, Why,

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use countersign_blocks::{Entered, Message, ModelRequest, ProviderKind, Readiness, Role, Supplier};
 use parking_lot::Mutex;
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
     Actor, Change, Error, Outcome, Platform, Result,
     authority::{Amendment, Directory, Grant},
-    key::Purpose,
 };
 
 pub const MODEL_KIND: &str = "model";
@@ -135,16 +133,7 @@ impl Platform {
             places,
             encrypted: String::new(),
         };
-        let (nonce, mut bytes) =
-            (rand::random::<[u8; 12]>(), Value::Object(secrets).to_string().into_bytes());
-        self.cipher()?
-            .seal_in_place_append_tag(
-                Nonce::assume_unique_for_key(nonce),
-                Aad::from(provider.context()),
-                &mut bytes,
-            )
-            .map_err(cipher_failed)?;
-        provider.encrypted = hex::encode([&nonce[..], &bytes].concat());
+        provider.encrypted = self.key.encrypt(&provider.context(), &serde_json::to_vec(&secrets)?)?;
         self.change(actor, Change::SaveProvider(provider)).await
     }
 
@@ -255,19 +244,8 @@ impl Platform {
 
     fn secrets_of(&self, provider: &Provider) -> Result<Map<String, Value>> {
         let altered = || Error::invalid("encrypted", "does not belong to these values");
-        let mut bytes = hex::decode(&provider.encrypted).map_err(|_| altered())?;
-        let (nonce, sealed) = bytes.split_first_chunk_mut::<12>().ok_or_else(altered)?;
-        let plain = self
-            .cipher()?
-            .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(provider.context()), sealed)
-            .map_err(|_| altered())?;
-        Ok(serde_json::from_slice(plain)?)
-    }
-
-    fn cipher(&self) -> Result<LessSafeKey> {
-        UnboundKey::new(&CHACHA20_POLY1305, &self.key.seal(Purpose::Secrets, &[]))
-            .map(LessSafeKey::new)
-            .map_err(cipher_failed)
+        let plain = self.key.decrypt(&provider.context(), &provider.encrypted).ok_or_else(altered)?;
+        Ok(serde_json::from_slice(&plain)?)
     }
 }
 
@@ -287,8 +265,4 @@ fn places(form: &Map<String, Value>, is_secret: impl Fn(&str) -> bool) -> Vec<St
         addresses.map(|(field, address)| format!("{field}: {}", shown(field, address))).collect();
     places.sort();
     places
-}
-
-fn cipher_failed(_: ring::error::Unspecified) -> Error {
-    Error::Internal("a secret could not be encrypted".to_owned())
 }

@@ -21,7 +21,7 @@ pub static AUTHORITY_HEAD: Table = Table {
 
 pub static SIGN_INS: Table = Table {
     name: "sign_ins",
-    columns: &[Text("hash"), Int("version"), Int("expires_at"), Text("body"), Bytes("seal")],
+    columns: &[Text("hash"), Int("version"), Int("expires_at"), Text("body"), Bytes("seal"), Text("person")],
     key_columns: 1,
     on_conflict: OnConflict::Replace,
 };

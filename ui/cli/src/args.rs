@@ -129,8 +129,17 @@ pub enum UserCommand {
     Suspend { email: String },
     /// Let a suspended person sign in again
     Reinstate { email: String },
-    /// End the same as `suspend`, clear the password, and print a new sign-in link
+    /// End the same as `suspend`, clear every way of signing in, and print a new sign-in link
     Reset { email: String },
+    /// Say which groups one of the identity provider's groups gives, and print the whole mapping
+    Map {
+        #[arg(requires = "groups")]
+        provider_group: Option<String>,
+        #[arg(long = "group", value_name = "GROUP", requires = "provider_group", num_args = 1.., value_delimiter = ',')]
+        groups: Vec<String>,
+    },
+    /// Take one of the identity provider's groups out of the mapping
+    Unmap { provider_group: String },
     /// List everyone, with their groups
     List,
 }

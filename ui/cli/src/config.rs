@@ -14,12 +14,14 @@ use url::Url;
 
 use crate::args::ServeOptions;
 
-const KEYS: [&str; 14] = [
+const KEYS: &[&str] = &[
     "listen",
     "role",
     "metrics_listen",
     "requests",
     "public_url",
+    "session_hours",
+    "oidc",
     "database_url",
     "packages",
     "characters",
@@ -30,7 +32,7 @@ const KEYS: [&str; 14] = [
     "limits",
     "blocks",
 ];
-const LISTS: [&str; 3] = ["block_folders", "packages", "characters"];
+const LISTS: &[&str] = &["block_folders", "packages", "characters", "trusted_proxies"];
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +46,10 @@ pub struct Config {
     pub requests: crate::admission::Limits,
     /// The address that people use, if it is not `listen`.
     pub public_url: Option<Url>,
+    /// The addresses and networks whose `X-Forwarded-For` is believed.
+    trusted_proxies: Vec<String>,
+    pub session_hours: u16,
+    pub oidc: Option<crate::oidc::Settings>,
     database_url: Option<String>,
     /// Folders of packages. A relative one starts at the data folder.
     pub packages: Vec<PathBuf>,
@@ -83,6 +89,9 @@ impl Default for Config {
             metrics_listen: None,
             requests: Default::default(),
             public_url: None,
+            trusted_proxies: Vec::new(),
+            session_hours: 12,
+            oidc: None,
             database_url: None,
             packages: Vec::new(),
             characters: Vec::new(),
@@ -167,6 +176,16 @@ impl Config {
                 "`database_url` must begin with postgres://. Leave it out to use SQLite in the data folder"
             ),
         }
+    }
+
+    pub fn trusted_proxies(&self) -> Result<Vec<ipnet::IpNet>> {
+        let read = |entry: &String| {
+            let network = entry.parse().or_else(|_| entry.parse::<std::net::IpAddr>().map(Into::into));
+            network.ok().with_context(|| {
+                format!("`trusted_proxies` takes addresses and networks, such as 10.0.0.0/24, not {entry:?}")
+            })
+        };
+        self.trusted_proxies.iter().map(read).collect()
     }
 
     /// Without a closing slash.

@@ -38,6 +38,11 @@ pub fn is_loopback(host: &str) -> bool {
         || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
 
+/// Whether a secret may travel there.
+pub fn is_private_enough(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && url.host_str().is_some_and(is_loopback))
+}
+
 /// Any other name could be an attacker's, pointed at this address.
 fn is_own_host(host: &str, public: Option<&Url>) -> bool {
     host.parse().is_ok_and(|authority: Authority| {

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod config;
 mod guard;
+mod oidc;
 mod providers;
 mod signals;
 mod telemetry;

@@ -19,6 +19,7 @@ fn groups() -> Vec<(&'static str, Examples)> {
         ("Deciding", crate::examples::deciding()),
         ("Characters' screens", crate::workplace::examples()),
         ("Admin", crate::admin::examples()),
+        ("Signing in", crate::qr::examples()),
         ("Figures", crate::chart::examples()),
         ("Filters", crate::filters::examples()),
     ]

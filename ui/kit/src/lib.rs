@@ -16,6 +16,7 @@ pub mod gallery;
 mod graph;
 mod layout;
 mod list;
+mod qr;
 mod shape;
 mod text;
 mod triage;
@@ -36,6 +37,7 @@ pub use layout::{
     Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, scrolling, section, tile,
 };
 pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
+pub use qr::qr_code;
 pub use text::{code, count, file_size, humanize, message, prose, text, time, verbatim};
 pub use triage::{TickRow, link_grid, shortcut, view_switch};
 pub use value::{Highlighter, field_title, highlighted_value, value};

@@ -1,5 +1,6 @@
 //! The workspace and the inbox. Pages only call [`countersign_platform::Platform`], which decides who may do what.
 
+mod client;
 mod navigation;
 mod pages;
 mod parts;
@@ -23,6 +24,8 @@ use crate::{
 pub struct Site {
     /// Whether browsers reach it over HTTPS.
     pub secure_cookies: bool,
+    /// Whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<ipnet::IpNet>,
 }
 
 /// A path, what a GET shows, and what a POST does.
@@ -38,6 +41,10 @@ fn mounts() -> Vec<Mount> {
             show_to_anyone(account::link_page),
             Some(submit_by_anyone(account::follow_link)),
         ),
+        ("/sign-in/code", show_to_anyone(account::code_page), Some(submit_by_anyone(account::give_code))),
+        ("/sign-in/sso", show_to_anyone(pages::sign_on::leave), None),
+        ("/sign-in/sso/done", show_to_anyone(pages::sign_on::come_back), None),
+        ("/account/sign-in", show(pages::own_sign_in::page), Some(submit(pages::own_sign_in::act))),
         ("/sign-out", show(account::sign_out_page), Some(submit(account::sign_out))),
         ("/password", show(account::password_page), Some(submit(account::set_password))),
         ("/account/chats", show(pages::chats::page), Some(submit(pages::chats::act))),
@@ -90,6 +97,7 @@ fn mounts() -> Vec<Mount> {
         ("/admin/people/{id}", show(admin::person::page), Some(submit(admin::person::change))),
         ("/admin/people/{id}/suspend", show(admin::person::suspension), Some(submit(admin::person::suspend))),
         ("/admin/groups", show(admin::people::groups), None),
+        ("/admin/groups/mapping", show(admin::mapping::page), Some(submit(admin::mapping::change))),
         ("/admin/packages", show(admin::packages::list), None),
         ("/admin/packages/{slug}", show(admin::packages::page), Some(submit(admin::packages::switch))),
         ("/admin/packages/{slug}/settings", show(admin::settings::page), Some(submit(admin::settings::save))),

@@ -9,7 +9,7 @@ use actix_web::{
     web,
 };
 use countersign_kit::{self as kit, Account, Page, Weight};
-use countersign_platform::{Actor, Error, PageRequest, Platform, Result};
+use countersign_platform::{Actor, Client, Error, PageRequest, Platform, Result};
 use countersign_types::{Digest, Entropy};
 use maud::{Markup, html};
 
@@ -27,6 +27,7 @@ const VISITOR: &str = "countersign-visitor";
 const SAID_ONCE: &[&str] = &["decided"];
 
 /// A request from anyone.
+#[derive(Clone)]
 pub struct Visit {
     pub platform: web::Data<Platform>,
     site: web::Data<Site>,
@@ -91,9 +92,17 @@ fn random_text() -> String {
 
 impl Visit {
     async fn user(self) -> Result<User> {
-        let session = self.cookie(SESSION).ok_or(Error::Unauthenticated("Sign in to continue."))?;
-        let actor = self.platform.actor_by_session(&session).await?;
+        let (actor, session) = (self.actor().await?, self.cookie(SESSION).unwrap_or_default());
         Ok(User { platform: self.platform.clone(), visit: self, actor, session })
+    }
+
+    pub async fn actor(&self) -> Result<Actor> {
+        let session = self.cookie(SESSION).ok_or(Error::Unauthenticated("Sign in to continue."))?;
+        self.platform.actor_by_session(&session).await
+    }
+
+    pub fn client(&self) -> Client {
+        self.site.client(&self.request)
     }
 
     async fn signed_in(self, handler: impl AsyncFnOnce(&User) -> Result<HttpResponse>) -> HttpResponse {
@@ -173,16 +182,33 @@ impl Visit {
 
     /// A page without navigation that consists of one form.
     pub fn form_page(&self, status: StatusCode, title: &str, fields: Markup) -> Result<HttpResponse> {
+        self.form_page_to(None, status, title, fields)
+    }
+
+    pub fn form_page_to(
+        &self,
+        action: Option<&str>,
+        status: StatusCode,
+        title: &str,
+        fields: Markup,
+    ) -> Result<HttpResponse> {
         let cookie =
             self.cookie(VISITOR).filter(|value| value.parse::<Digest>().is_ok()).unwrap_or_else(random_text);
         let token = kit::hidden(CSRF_FIELD, &self.platform.csrf_token(&cookie));
-        let content = html! { h1 { (title) } form.form method="post" novalidate { (token) (fields) } };
+        let content =
+            html! { h1 { (title) } form.form method="post" action=[action] novalidate { (token) (fields) } };
         let page = respond::page(status, Page { title, account: None, live: false, content });
         self.with_cookie(page, VISITOR, Some(&cookie))
     }
 }
 
 impl User {
+    /// The same request, once its session has been replaced.
+    pub async fn in_session(&self, session: &str) -> Result<Self> {
+        let (visit, actor) = (self.visit.clone(), self.platform.actor_by_session(session).await?);
+        Ok(Self { visit, platform: self.platform.clone(), actor, session: session.to_owned() })
+    }
+
     /// The id in the address. One that is not an id names no `noun`.
     pub fn id<T: FromStr>(&self, noun: &'static str) -> Result<T> {
         self.visit.segment("id").parse().map_err(|_| Error::NotFound(noun))

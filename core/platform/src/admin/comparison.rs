@@ -34,6 +34,13 @@ impl Change {
                 let before = directory.providers.get(&provider.key()).map_or_else(|| json!({}), shown);
                 Ok(vec![Comparison { before, after: shown(provider), schema: None }])
             }
+            Self::MapGroup { provider_group, groups } => {
+                let before = directory.mapping.0.get(provider_group).cloned().unwrap_or_default();
+                let [before, after] = [&before, groups].map(
+                    |groups| json!({ "gives": Vec::from_iter(groups.iter().map(String::as_str)).join(", ") }),
+                );
+                Ok(vec![Comparison { before, after, schema: None }])
+            }
             Self::Stop { .. } | Self::Resume { .. } | Self::RemoveProvider { .. } => Ok(Vec::new()),
             about_a_person => {
                 let (before, after) = people::altered(about_a_person, directory, Default::default())?;
@@ -51,5 +58,7 @@ fn shown(person: &Person) -> Value {
         "groups": Vec::from_iter(person.groups.iter().map(String::as_str)).join(", "),
         "may_sign_in": person.active,
         "has_a_password": person.password.is_some(),
+        "has_a_second_factor": person.second_factor.is_some(),
+        "has_single_sign_on": person.account.is_some(),
     })
 }

@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::{Change, Outcome, Way, people};
 use crate::{
-    Actor, Chosen, Error, Operator, Platform, Result, Secret, SettingsEdit,
+    Actor, Chosen, Client, Error, Operator, Platform, Result, Secret, SettingsEdit,
     authority::{Directory, Grant},
-    identity::Person,
+    identity::{Arrival, Method, Person},
     key::Purpose,
     policy::{ADMINS, COMMAND_LINE},
 };
@@ -67,6 +67,7 @@ impl Platform {
         email: &str,
         name: &str,
         password: &str,
+        client: &Client,
     ) -> Result<Secret> {
         self.check_set_up_link(secret).await?;
         let groups = [ADMINS.to_owned()].into();
@@ -84,7 +85,8 @@ impl Platform {
             amendment.way = Some(Way::SetUpLink);
             let who = json!({ "email": person.email, "name": person.name });
             amendment.log_with("person.added", id, json!({ "groups": person.groups }), who);
-            let session = self.put_session(&mut amendment.batch, &person, false)?;
+            let arrival = Arrival::new(Method::Password, amendment.now, client);
+            let session = self.admit(&mut amendment.batch, &person, arrival)?;
             amendment.put(Grant::Person(person));
             Ok(session)
         })
@@ -117,6 +119,9 @@ impl Platform {
         self.require_only_admin(actor)?;
         if staffing.people.len() > MOST_COLLEAGUES {
             return Err(Error::invalid("people", format!("must be at most {MOST_COLLEAGUES} at a time")));
+        }
+        if actor.person().second_factor.is_some() {
+            self.require_recent_sign_in(actor)?;
         }
         self.confirm_password(actor, "password", password).await?;
         self.amend(&actor.label(), |directory, amendment| {

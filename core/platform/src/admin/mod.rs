@@ -3,6 +3,7 @@
 mod comparison;
 mod first_run;
 mod leaving;
+mod mapping;
 mod people;
 mod requests;
 mod stops;
@@ -14,6 +15,8 @@ pub use comparison::Comparison;
 use countersign_types::Id;
 pub use first_run::{Recruit, Staffing};
 pub use leaving::{HandedOver, PersonDetails};
+pub use mapping::GroupMapping;
+pub use people::{altered, checked_name};
 pub use requests::{Request, RequestView};
 use serde::{Deserialize, Serialize};
 pub use stops::{Stop, StopView, Target};
@@ -55,9 +58,14 @@ pub enum Change {
     Reinstate {
         email: String,
     },
-    /// Ends the same, clears the password and makes a sign-in link.
+    /// Ends the same, clears the password, the second factor and the provider's account, and makes a sign-in link.
     ResetCredentials {
         email: String,
+    },
+    /// Whoever the identity provider puts in `provider_group` gets `groups`. None removes the entry.
+    MapGroup {
+        provider_group: String,
+        groups: BTreeSet<String>,
     },
     /// Only [`Platform::save_provider`] can make one that holds.
     SaveProvider(crate::Provider),
@@ -94,6 +102,7 @@ pub enum Way {
     SignedInAgain,
     CommandLine,
     SetUpLink,
+    GroupMapping,
 }
 
 impl Change {
@@ -102,6 +111,7 @@ impl Change {
         match self {
             Self::Settings(edit) => Ok(edit.check(directory)?.loosenings),
             Self::Stop { target } => target.check(directory).map(|()| Vec::new()),
+            Self::MapGroup { provider_group, groups } => directory.mapping.loosenings(provider_group, groups),
             Self::Resume { .. } => Ok(Vec::new()),
             Self::SaveProvider(provider) => Ok(vec![provider.loosening()]),
             // Whatever stood behind it, such as a hosted model behind a local one, takes its place.
@@ -156,6 +166,9 @@ impl Platform {
                 .get(&(kind.clone(), name.clone()))
                 .into_iter()
                 .for_each(|provider| provider.remove(amendment)),
+            Change::MapGroup { provider_group, groups } => {
+                mapping::map(provider_group, groups, directory, amendment)
+            }
             Change::Stop { target } => stops::stop(target, directory, amendment),
             Change::Resume { target } => stops::resume(target, directory, amendment),
             about_a_person => link = self.change_person(about_a_person, directory, amendment)?,

@@ -63,18 +63,25 @@ impl Platform {
         let who = json!({ "email": person.email, "name": person.name });
         amendment.log_with(kind, person.id, json!({ "groups": person.groups }), who);
         if matches!(change, Change::Suspend { .. } | Change::ResetCredentials { .. }) {
-            let tokens = directory.tokens.values().filter(|token| token.person == person.id);
-            tokens.for_each(|token| amendment.remove(&Grant::Token(token.clone())));
-            let delegations =
-                directory.delegations.values().filter(|lent| [lent.from, lent.to].contains(&person.id));
-            delegations.for_each(|delegation| amendment.remove(&Grant::Delegation(delegation.clone())));
-            let requests = directory.requests.values().filter(|request| request.by == person.id);
-            requests.for_each(|request| amendment.remove(&Grant::Request(request.clone())));
+            amendment.remove_holdings(directory, person.id);
         }
         let needs_link = matches!(change, Change::AddPerson { .. } | Change::ResetCredentials { .. });
         let link = needs_link.then(|| self.put_link(&mut amendment.batch, &person)).transpose()?;
         amendment.put(Grant::Person(person));
         Ok(link)
+    }
+}
+
+impl Amendment {
+    /// Goes with [`Person::voided`], which ends their sessions, chat links and unspent votes.
+    pub(crate) fn remove_holdings(&mut self, directory: &Directory, person: Id) {
+        let tokens = directory.tokens.values().filter(|token| token.person == person);
+        tokens.for_each(|token| self.remove(&Grant::Token(token.clone())));
+        let delegations =
+            directory.delegations.values().filter(|lent| [lent.from, lent.to].contains(&person));
+        delegations.for_each(|delegation| self.remove(&Grant::Delegation(delegation.clone())));
+        let requests = directory.requests.values().filter(|request| request.by == person);
+        requests.for_each(|request| self.remove(&Grant::Request(request.clone())));
     }
 }
 
@@ -96,14 +103,13 @@ impl Directory {
 }
 
 /// The person before and after.
-pub(super) fn altered<'d>(
+pub fn altered<'d>(
     change: &Change,
     directory: &'d Directory,
     now: Timestamp,
 ) -> Result<(Option<&'d Person>, Person)> {
     let known =
         |email| directory.require_person(email).map(|person| (Some(&**person), Person::clone(person)));
-    let voided = |person: Person| Person { generation: person.generation + 1, voided_at: now, ..person };
     Ok(match change {
         Change::AddPerson { email, name, groups } => {
             if directory.person_by_email(email).is_some() {
@@ -121,6 +127,8 @@ pub(super) fn altered<'d>(
                     groups,
                     active: true,
                     password,
+                    second_factor: None,
+                    account: None,
                     generation: 0,
                     voided_at,
                     added_at: now,
@@ -136,14 +144,14 @@ pub(super) fn altered<'d>(
             (before, Person { name: checked_name(name)?, ..person })
         }
         Change::Suspend { email } => {
-            known(email).map(|(before, person)| (before, Person { active: false, ..voided(person) }))?
+            known(email).map(|(before, person)| (before, Person { active: false, ..person.voided(now) }))?
         }
         Change::Reinstate { email } => {
             known(email).map(|(before, person)| (before, Person { active: true, ..person }))?
         }
-        Change::ResetCredentials { email } => {
-            known(email).map(|(before, person)| (before, Person { password: None, ..voided(person) }))?
-        }
+        Change::ResetCredentials { email } => known(email).map(|(before, person)| {
+            (before, Person { password: None, second_factor: None, account: None, ..person.voided(now) })
+        })?,
         _ => {
             return Err(Error::NotFound("person"));
         }
@@ -158,7 +166,7 @@ fn checked_email(email: &str) -> Result<String> {
     }
 }
 
-fn checked_name(name: &str) -> Result<String> {
+pub fn checked_name(name: &str) -> Result<String> {
     let name = name.trim();
     if name.is_empty() || name.chars().count() > 200 || name.contains(char::is_control) {
         return Err(Error::invalid("name", "must be one line of 1 to 200 characters"));
@@ -166,7 +174,7 @@ fn checked_name(name: &str) -> Result<String> {
     Ok(name.to_owned())
 }
 
-fn checked_groups(groups: &BTreeSet<String>) -> Result<&BTreeSet<String>> {
+pub fn checked_groups(groups: &BTreeSet<String>) -> Result<&BTreeSet<String>> {
     let is_name = |group: &str| {
         (1..=64).contains(&group.len())
             && group.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))

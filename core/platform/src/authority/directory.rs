@@ -33,6 +33,7 @@ pub enum Grant {
     ChatLink(ChatLink),
     Provider(Provider),
     Request(Request),
+    Mapping(crate::GroupMapping),
 }
 
 /// All grants at one moment. Only rows with a valid seal are in it.
@@ -59,6 +60,7 @@ pub struct Directory {
     pub providers: BTreeMap<(String, String), Provider>,
     pub stops: BTreeMap<Target, Stop>,
     pub requests: BTreeMap<Id, Request>,
+    pub mapping: crate::GroupMapping,
     /// The active people of each group.
     pub(super) members: HashMap<String, Vec<Arc<Person>>>,
     pub characters: BTreeMap<String, Installed>,
@@ -86,6 +88,7 @@ impl Grant {
             Self::Exam(exam) => format!("exam/{}", exam.terms),
             Self::ChatLink(link) => format!("chat/{}", link.id),
             Self::Provider(provider) => format!("provider/{}/{}", provider.kind, provider.name),
+            Self::Mapping(_) => "mapping".to_owned(),
             Self::Stop(stop) => format!("stop/{}", stop.target),
             Self::Request(request) => format!("request/{}", request.id),
         }
@@ -106,6 +109,7 @@ impl Directory {
             Grant::Exam(exam) => drop(self.exams.insert(exam.terms, exam)),
             Grant::ChatLink(link) => drop(self.chat_links.insert(link.id, link)),
             Grant::Provider(provider) => drop(self.providers.insert(provider.key(), provider)),
+            Grant::Mapping(mapping) => self.mapping = mapping,
             Grant::Stop(stop) => drop(self.stops.insert(stop.target.clone(), stop)),
             Grant::Request(request) => drop(self.requests.insert(request.id, request)),
             Grant::Token(token) => {

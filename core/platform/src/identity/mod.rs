@@ -1,9 +1,13 @@
-//! Who is asking: people, their passwords, sign-in sessions and tokens.
+//! Who is asking: people, the ways they sign in, their sessions and tokens.
 
+mod own_sessions;
 mod own_tokens;
 mod passwords;
 mod people;
+mod second_factor;
 mod sessions;
+mod sign_on;
+mod throttle;
 mod tokens;
 
 use std::{
@@ -15,10 +19,14 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use countersign_types::{Digest, Id, Timestamp};
+pub use own_sessions::SessionView;
 pub use own_tokens::TokenView;
 pub use passwords::Passwords;
 pub use people::{GroupView, Person, PersonView};
+pub use second_factor::Enrolment;
 use serde::{Deserialize, Serialize};
+pub use sessions::{Arrival, Client, Method, SignInSetup};
+pub use sign_on::{Identity, IdentityProvider, Trip};
 pub use tokens::{Scope, Token};
 
 use crate::{Error, Platform, Result, authority::Directory};
@@ -39,9 +47,18 @@ pub struct Actor {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Via {
-    Web { signed_in_at: Timestamp, by_link: bool },
-    Token { id: Id, scopes: BTreeSet<Scope> },
-    Chat { link: Id },
+    /// `signed_in_at` is when they last proved it, here or at the identity provider.
+    Web {
+        signed_in_at: Timestamp,
+        by_link: bool,
+    },
+    Token {
+        id: Id,
+        scopes: BTreeSet<Scope>,
+    },
+    Chat {
+        link: Id,
+    },
 }
 
 /// A session, link or token. Only its hash is stored.

@@ -1,34 +1,28 @@
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
 use countersign_store::Batch;
-use countersign_types::{Digest, Timestamp};
-use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::{Actor, Person, Secret, Via};
+use super::{Actor, Arrival, Client, Method, Person, Secret, Via, throttle::Limit};
 use crate::{Error, Platform, Result, authority::Grant};
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 12..=256;
-const MOST_GUESSES: u32 = 10;
-const GUESSES_FORGOTTEN_AFTER: Duration = Duration::from_secs(15 * 60);
 /// How long after following a link a person may choose a password without knowing the old one.
 const RESET_WINDOW: Duration = Duration::from_secs(15 * 60);
 
 pub struct Passwords {
     /// Each hash takes 19 MiB and a core.
     hashing: Semaphore,
-    /// By the hash of the address, known or not, with the time of the last.
-    guesses: Mutex<HashMap<Digest, (u32, Timestamp)>>,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
-        Self { hashing: Semaphore::new(2), guesses: Mutex::default() }
+        Self { hashing: Semaphore::new(2) }
     }
 }
 
@@ -51,48 +45,39 @@ impl Passwords {
         hash.map(|hash| hash.to_string()).map_err(|error| Error::Internal(error.to_string()))
     }
 
-    async fn matches(&self, email: &str, password: &str, hash: Option<&str>, now: Timestamp) -> Result<bool> {
-        let account = Digest::of(&[email.trim().to_lowercase().as_bytes()]);
-        self.count_guess(account, now)?;
+    async fn matches(&self, password: &str, hash: Option<&str>) -> Result<bool> {
         let Some(hash) = hash.and_then(|hash| PasswordHash::new(hash).ok()) else {
             // Takes as long as a real check, so the time does not tell which addresses exist.
             return self.hash(password).await.map(|_| false);
         };
         let (_turn, password) = (self.hashing.acquire().await, password.to_owned());
         let check = move || Argon2::default().verify_password(password.as_bytes(), &hash).is_ok();
-        let right = tokio::task::spawn_blocking(check).await?;
-        if right {
-            self.guesses.lock().remove(&account);
-        }
-        Ok(right)
-    }
-
-    fn count_guess(&self, account: Digest, now: Timestamp) -> Result<()> {
-        let mut guesses = self.guesses.lock();
-        guesses.retain(|_, (_, last)| now.since(*last) < GUESSES_FORGOTTEN_AFTER);
-        let (count, last) = guesses.entry(account).or_default();
-        if *count >= MOST_GUESSES {
-            return Err(Error::TooOften("Too many wrong passwords. Try again in 15 minutes.".to_owned()));
-        }
-        (*count, *last) = (*count + 1, now);
-        Ok(())
+        Ok(tokio::task::spawn_blocking(check).await?)
     }
 }
 
 impl Platform {
-    /// Returns the new session's secret.
-    pub async fn sign_in(&self, email: &str, password: &str) -> Result<Secret> {
+    /// Returns the new session's secret, or one that [`Platform::awaits_code`].
+    pub async fn sign_in(&self, email: &str, password: &str, client: &Client) -> Result<Secret> {
+        let guess = self.count_guess(&Limit::on_passwords(email, client.address)).await?;
         let directory = self.directory().await?;
-        let person = directory.person_by_email(email).filter(|person| person.active);
-        let hash = person.and_then(|person| person.password.as_deref());
-        let right = self.passwords.matches(email, password, hash, self.now()).await?;
+        let person =
+            directory.person_by_email(email).filter(|person| person.active && !self.signs_on(person));
+        let right =
+            self.passwords.matches(password, person.and_then(|person| person.password.as_deref())).await?;
         let person = person
             .filter(|_| right)
             .ok_or(Error::Unauthenticated("The address or the password is wrong."))?;
         let mut batch = Batch::default();
-        let session = self.put_session(&mut batch, person, false)?;
+        guess.was_right(&mut batch);
+        let secret = self.admit(&mut batch, person, Arrival::new(Method::Password, self.now(), client))?;
         self.store.commit(batch).await?;
-        Ok(session)
+        Ok(secret)
+    }
+
+    /// Not for someone who signs in through the identity provider.
+    pub fn may_set_password(&self, actor: &Actor) -> bool {
+        !self.signs_on(&actor.person)
     }
 
     /// Whether [`Platform::set_password`] will ask for the present password.
@@ -103,18 +88,29 @@ impl Platform {
 
     /// Blames `field` if it is wrong.
     pub(crate) async fn confirm_password(&self, actor: &Actor, field: &str, password: &str) -> Result<()> {
-        let right = matches!(actor.via, Via::Web { .. })
-            && self
-                .passwords
-                .matches(actor.email(), password, actor.person.password.as_deref(), self.now())
-                .await?;
-        if right { Ok(()) } else { Err(Error::invalid(field, "is not your present password")) }
+        let guess = self.count_guess(&Limit::on_passwords(actor.email(), None)).await?;
+        let hash = actor.person.password.as_deref().filter(|_| matches!(actor.via, Via::Web { .. }));
+        if !self.passwords.matches(password, hash).await? {
+            return Err(Error::invalid(field, "is not your present password"));
+        }
+        let mut batch = Batch::default();
+        guess.was_right(&mut batch);
+        Ok(self.store.commit(batch).await?)
     }
 
     /// Ends all of the person's sessions, and returns the secret of a new one.
-    pub async fn set_password(&self, actor: &Actor, current: &str, new: &str) -> Result<Secret> {
+    pub async fn set_password(
+        &self,
+        actor: &Actor,
+        current: &str,
+        new: &str,
+        client: &Client,
+    ) -> Result<Secret> {
         if !matches!(actor.via, Via::Web { .. }) {
             return Err(Error::Forbidden("A token cannot change a password.".to_owned()));
+        }
+        if !self.may_set_password(actor) {
+            return Err(Error::Forbidden("You use single sign-on, so you have no password here.".to_owned()));
         }
         let password = Some(self.passwords.hash_new(new).await?);
         if self.needs_current_password(actor) {
@@ -128,7 +124,7 @@ impl Platform {
                 ..Person::clone(&known)
             };
             amendment.log("person.password_set", Some(person.id), json!({}));
-            let session = self.put_session(&mut amendment.batch, &person, false)?;
+            let session = self.put_session(&mut amendment.batch, &person, Arrival::again(actor, client))?;
             amendment.put(Grant::Person(person));
             Ok(session)
         })

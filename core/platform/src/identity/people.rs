@@ -6,6 +6,7 @@ use std::{
 use countersign_types::{Id, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::{second_factor::SecondFactor, sign_on::Account};
 use crate::{
     Actor, Error, Operator, Platform, Result,
     authority::Directory,
@@ -22,6 +23,11 @@ pub struct Person {
     pub active: bool,
     /// An argon2 hash.
     pub password: Option<String>,
+    #[serde(default)]
+    pub second_factor: Option<SecondFactor>,
+    /// At the identity provider.
+    #[serde(default)]
+    pub account: Option<Account>,
     /// Sessions and links of an earlier generation are void.
     pub generation: u64,
     /// Votes from before this time are void, also after the person is reinstated.
@@ -37,6 +43,9 @@ pub struct PersonView {
     pub groups: BTreeSet<String>,
     pub active: bool,
     pub has_password: bool,
+    pub has_sign_on: bool,
+    /// How many are unused, if two-step sign-in is on.
+    pub recovery_codes: Option<usize>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -52,7 +61,14 @@ pub struct GroupView {
 impl Person {
     pub fn view(&self) -> PersonView {
         let Self { id, email, name, groups, active, password, .. } = self.clone();
-        PersonView { id, email, name, groups, active, has_password: password.is_some() }
+        let recovery_codes = self.second_factor.as_ref().map(|factor| factor.recovery_codes.len());
+        let (has_password, has_sign_on) = (password.is_some(), self.account.is_some());
+        PersonView { id, email, name, groups, active, has_password, has_sign_on, recovery_codes }
+    }
+
+    /// Without their sessions, links, chat links and unspent votes.
+    pub fn voided(self, now: Timestamp) -> Self {
+        Self { generation: self.generation + 1, voided_at: now, ..self }
     }
 }
 

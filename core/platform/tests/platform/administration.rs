@@ -35,20 +35,33 @@ async fn set_up_links_make_one_admin_between_them_on_any_node() {
     let (node, second) = (rig.platform(), set_up_secret(&rig).await);
     let extended = expired.replacen('.', ".9", 1);
     for void in ["", "a.b.c", &expired, &extended] {
-        refused(node.make_first_admin(void, &email("new"), "New", PASSWORD).await, 401, "no longer valid");
+        refused(
+            node.make_first_admin(void, &email("new"), "New", PASSWORD, &Client::default()).await,
+            401,
+            "no longer valid",
+        );
     }
-    refused(node.make_first_admin(&first, &email("new"), "New", "short").await, 422, "password");
-    refused(node.make_first_admin(&first, &email("ann"), "Ann", PASSWORD).await, 422, "already");
+    refused(
+        node.make_first_admin(&first, &email("new"), "New", "short", &Client::default()).await,
+        422,
+        "password",
+    );
+    refused(
+        node.make_first_admin(&first, &email("ann"), "Ann", PASSWORD, &Client::default()).await,
+        422,
+        "already",
+    );
 
     let (one, other) = (email("one"), email("other"));
+    let client = Client::default();
     let (a, b) = tokio::join!(
-        node.make_first_admin(&first, &one, "One", PASSWORD),
-        first_node.make_first_admin(&second, &other, "Other", PASSWORD)
+        node.make_first_admin(&first, &one, "One", PASSWORD, &client),
+        first_node.make_first_admin(&second, &other, "Other", PASSWORD, &client)
     );
     assert_ne!(a.is_ok(), b.is_ok());
     let admin = node.actor_by_session(a.or(b).unwrap().reveal()).await.unwrap();
     assert!(node.is_only_admin(&admin));
-    node.sign_in(admin.email(), PASSWORD).await.unwrap();
+    node.sign_in(admin.email(), PASSWORD, &Client::default()).await.unwrap();
     rig.change(json!({ "change": "suspend", "email": admin.email() })).await;
     for secret in [first, second] {
         refused(first_node.check_set_up_link(&secret).await, 401, "no longer valid");
@@ -59,7 +72,10 @@ async fn set_up_links_make_one_admin_between_them_on_any_node() {
 async fn the_first_admin_staffs_characters_with_their_password_all_or_nothing() {
     let rig = without_admins().await;
     let platform = rig.platform();
-    platform.make_first_admin(&set_up_secret(&rig).await, &email("eve"), "Eve", PASSWORD).await.unwrap();
+    platform
+        .make_first_admin(&set_up_secret(&rig).await, &email("eve"), "Eve", PASSWORD, &Client::default())
+        .await
+        .unwrap();
     let eve = rig.web("eve").await;
     let approver = Recruit { name: None, groups: ["approvers".to_owned()].into() };
     let mut staffing = Staffing::default();

@@ -85,7 +85,7 @@ async fn neither_of_two_admins_can_come_to_approve_alone() {
         422,
         "your groups",
     );
-    platform.set_password(&rig.web("ada").await, "", password).await.unwrap();
+    platform.set_password(&rig.web("ada").await, "", password, &Default::default()).await.unwrap();
     let promotion = Recruit { name: None, groups: ["approvers".to_owned()].into() };
     let staffing = Staffing { people: [(email("ada"), promotion)].into(), ..Staffing::default() };
     refused(

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{conversations::says, rig::*};
 
 impl Rig {
-    async fn link(&self, name: &str) -> String {
+    pub async fn link(&self, name: &str) -> String {
         let code = self.platform().chat_link_code(&self.web(name).await).await.unwrap();
         let command = format!("/link {}", code.reveal());
         self.hear(says(name, &command)).await;
@@ -14,13 +14,13 @@ impl Rig {
         command
     }
 
-    async fn last_told(&self, address: &str) -> Prompt {
+    pub async fn last_told(&self, address: &str) -> Prompt {
         self.operator.deliver_notices().await.unwrap();
         self.chat.told.lock().iter().rfind(|(to, _)| to == address).expect("a message").1.clone()
     }
 
     /// Returns what the chat was told.
-    async fn press(&self, address: &str, data: &str, private: bool) -> String {
+    pub async fn press(&self, address: &str, data: &str, private: bool) -> String {
         let press = Press { address: address.to_owned(), data: data.to_owned(), private, ..Press::default() };
         self.operator.deliver_notices().await.unwrap();
         self.arrive(&self.chat, vec![Inbound::Press(press)]).await;

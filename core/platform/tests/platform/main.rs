@@ -15,6 +15,8 @@ mod random;
 mod records;
 mod revising;
 mod rig;
+mod sign_in;
+mod sign_on;
 mod steps;
 mod upgrades;
 mod waiting;

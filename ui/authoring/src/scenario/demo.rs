@@ -159,7 +159,7 @@ impl<'a> Cast<'a> {
             std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
             std::collections::btree_map::Entry::Vacant(new) => {
                 let link = self.operator.create_link(&email(person)).await?;
-                new.insert(platform.sign_in_by_link(link.reveal()).await?)
+                new.insert(platform.sign_in_by_link(link.reveal(), &Default::default()).await?)
             }
         };
         Ok(platform.actor_by_session(session.reveal()).await?)

@@ -121,7 +121,7 @@ impl<'a> Stage<'a> {
             Some(session) => session,
             None => {
                 let link = self.operator.create_link(&email(name)).await?;
-                slot.insert(platform.sign_in_by_link(link.reveal()).await?)
+                slot.insert(platform.sign_in_by_link(link.reveal(), &Default::default()).await?)
             }
         };
         Ok(platform.actor_by_session(session.reveal()).await?)

@@ -27,6 +27,22 @@ pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
         UserCommand::Suspend { email } => change(config, Change::Suspend { email }).await?,
         UserCommand::Reinstate { email } => change(config, Change::Reinstate { email }).await?,
         UserCommand::Reset { email } => change(config, Change::ResetCredentials { email }).await?,
+        UserCommand::Map { provider_group, groups } => {
+            let operator = operator(config).await?;
+            if let Some(provider_group) = provider_group {
+                operator
+                    .change(Change::MapGroup { provider_group, groups: groups.into_iter().collect() })
+                    .await?;
+            }
+            for (theirs, ours) in operator.group_mapping().await?.0 {
+                say!("{theirs}\t{}", Vec::from_iter(ours).join(","));
+            }
+        }
+        UserCommand::Unmap { provider_group } => {
+            let mapping = existing_operator(config).await?.group_mapping().await?;
+            anyhow::ensure!(mapping.0.contains_key(&provider_group), "{provider_group:?} is not mapped");
+            change(config, Change::MapGroup { provider_group, groups: Default::default() }).await?
+        }
         UserCommand::List => {
             for person in existing_operator(config).await?.people().await? {
                 let standing = if person.active { "" } else { "\tsuspended" };

@@ -1,8 +1,8 @@
-use std::{net::TcpListener, sync::Arc};
+use std::{net::TcpListener, sync::Arc, time::Duration};
 
 use actix_web::{App, HttpServer, middleware, web};
 use anyhow::{Context, Result, ensure};
-use countersign_platform::{Operator, Role};
+use countersign_platform::{Operator, Role, SignInSetup};
 use countersign_web::Site;
 
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
     args::ServeOptions,
     config::Config,
     guard::{self, PublicUrl},
+    oidc::Oidc,
     signals::Signals,
     telemetry::metrics::{self, Requests},
     wiring,
@@ -53,6 +54,12 @@ impl Server {
             config.listen
         );
         ensure!(
+            config.public_url.as_ref().is_none_or(guard::is_private_enough),
+            "`public_url` must begin with https://, or passwords and sessions would cross the network in the clear"
+        );
+        ensure!((1..=720).contains(&config.session_hours), "`session_hours` must be 1 to 720");
+        config.trusted_proxies()?;
+        ensure!(
             config.role != Role::Worker || config.public_url.is_some(),
             "a worker needs `public_url`, for the links in the notices that it sends"
         );
@@ -71,10 +78,15 @@ impl Server {
             tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
         }
 
+        let provider = config.oidc.as_ref().map(|oidc| Oidc::new(oidc, &config)).transpose()?;
         let sources = wiring::package_sources(&config)?;
         let blocks = wiring::serving_blocks(&config)?;
         let operator = wiring::open(&config, blocks).await?;
         operator.set_site(config.site());
+        operator.set_up_sign_in(SignInSetup {
+            session_lasts: Duration::from_hours(config.session_hours.into()),
+            provider: provider.map(|provider| Arc::new(provider) as _),
+        });
         for package in operator.install(sources, &config.characters).await? {
             tracing::error!("{} is set aside:\n{}", package.origin, package.errors);
         }
@@ -92,6 +104,7 @@ impl Server {
         let platform = web::Data::new(operator.platform().clone());
         let site = web::Data::new(Site {
             secure_cookies: config.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
+            trusted_proxies: config.trusted_proxies()?,
         });
         let public_url = config.public_url.clone();
         let server = HttpServer::new(move || {
@@ -113,7 +126,7 @@ impl Server {
         });
         let server = server
             .tcp_nodelay(true)
-            .keep_alive(std::time::Duration::from_secs(75))
+            .keep_alive(Duration::from_secs(75))
             .shutdown_timeout(DRAIN_SECONDS)
             .disable_signals()
             .listen(listener)?

@@ -11,8 +11,11 @@ use crate::{
     visit::{SESSION, User, Visit},
 };
 
+/// Held between the first step and the code.
+const HALF_WAY: &str = "countersign-half-way";
+
 pub async fn sign_in_page(visit: &Visit) -> Result<HttpResponse> {
-    sign_in_form(visit, StatusCode::OK, "", &[])
+    sign_in_form(visit, StatusCode::OK, "", &[]).await
 }
 
 pub async fn sign_in(visit: &Visit, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
@@ -25,31 +28,74 @@ pub async fn sign_in(visit: &Visit, Submission { fields, .. }: Submission) -> Re
         .map(|(name, _, ask)| Problem::at(name, *ask))
         .collect();
     if !missing.is_empty() {
-        return sign_in_form(visit, StatusCode::UNPROCESSABLE_ENTITY, email, &missing);
+        return sign_in_form(visit, StatusCode::UNPROCESSABLE_ENTITY, email, &missing).await;
     }
-    match visit.platform.sign_in(email, password).await {
-        Ok(session) => enter(visit, &session).await,
+    match visit.platform.sign_in(email, password, &visit.client()).await {
+        Ok(secret) => enter(visit, &secret, visit.query("next")).await,
         Err(error @ (Error::Unauthenticated(_) | Error::TooOften(_))) => {
-            sign_in_form(visit, status_of(&error), email, &[Problem::general(error.to_string())])
+            sign_in_form(visit, status_of(&error), email, &[Problem::general(error.to_string())]).await
         }
         Err(error) => Err(error),
     }
 }
 
-fn sign_in_form(
+pub async fn sign_in_form(
     visit: &Visit,
     status: StatusCode,
     email: &str,
     problems: &[Problem],
 ) -> Result<HttpResponse> {
+    let (known, next) = (visit.actor().await.ok().map(|actor| actor.view()), visit.query("next"));
+    let onward = |path| respond::address(path, next.as_deref().map(|next| ("next", next)));
+    let provider = visit.platform.sign_on_label();
+    let only_provider = provider.is_some() && known.as_ref().is_some_and(|person| person.has_sign_on);
+    let email = known.as_ref().filter(|_| email.is_empty()).map_or(email, |person| &person.email);
     let fields = html! {
         (kit::error_summary(problems))
-        (Field::new("email", "E-mail address", problems).input("email", "username", email))
-        (Field::new("password", "Password", problems).input("password", "current-password", ""))
-        (kit::button(Weight::Primary, "Sign in"))
-        p.muted { "No password, or forgotten it? Ask an admin for a one-time link." }
+        @if let Some(label) = provider {
+            (kit::link_button(Weight::Primary, &format!("Continue with {label}"), &onward("/sign-in/sso")))
+        }
+        @if !only_provider {
+            @if provider.is_some() { p.muted { "Or, if you have a password here:" } }
+            (Field::new("email", "E-mail address", problems).input("email", "username", email))
+            (Field::new("password", "Password", problems).input("password", "current-password", ""))
+            (kit::button(if provider.is_some() { Weight::Plain } else { Weight::Primary }, "Sign in"))
+            p.muted { "No password, or forgotten it? Ask an admin for a one-time link." }
+        }
     };
-    visit.form_page(status, "Sign in", fields)
+    let title = if known.is_some() { "Sign in again" } else { "Sign in" };
+    visit.form_page_to(Some(&onward("/sign-in")), status, title, fields)
+}
+
+pub async fn code_page(visit: &Visit) -> Result<HttpResponse> {
+    code_form(visit, StatusCode::OK, &[])
+}
+
+pub async fn give_code(visit: &Visit, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
+    if fields.get("code").trim().is_empty() {
+        return code_form(visit, StatusCode::UNPROCESSABLE_ENTITY, &[Problem::at("code", "Enter your code")]);
+    }
+    let waiting = visit.cookie(HALF_WAY).unwrap_or_default();
+    match visit.platform.sign_in_with_code(&waiting, fields.get("code")).await {
+        Ok(session) => visit.with_cookie(enter(visit, &session, visit.query("next")).await?, HALF_WAY, None),
+        Err(late @ Error::Unauthenticated(_)) => {
+            sign_in_form(visit, status_of(&late), "", &[Problem::general(late.to_string())]).await
+        }
+        Err(error) => {
+            code_form(visit, status_of(&error), &super::admin::problems(error, &[("code", "That code")])?)
+        }
+    }
+}
+
+fn code_form(visit: &Visit, status: StatusCode, problems: &[Problem]) -> Result<HttpResponse> {
+    let hint = "From your authenticator app, or one of your recovery codes.";
+    let fields = html! {
+        (kit::error_summary(problems))
+        (Field::new("code", "Code", problems).hint(hint).input("text", "one-time-code", ""))
+        (kit::button(Weight::Primary, "Continue"))
+        p.muted { "Lost both? Ask an admin for a reset." }
+    };
+    visit.form_page(status, "Enter your code", fields)
 }
 
 pub async fn link_page(visit: &Visit) -> Result<HttpResponse> {
@@ -62,15 +108,21 @@ pub async fn link_page(visit: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn follow_link(visit: &Visit, _: Submission) -> Result<HttpResponse> {
-    enter(visit, &visit.platform.sign_in_by_link(visit.segment("secret")).await?).await
+    let secret = visit.platform.sign_in_by_link(visit.segment("secret"), &visit.client()).await?;
+    enter(visit, &secret, visit.query("next")).await
 }
 
-async fn enter(visit: &Visit, session: &Secret) -> Result<HttpResponse> {
+/// An earlier session goes on until the new one is complete.
+pub async fn enter(visit: &Visit, secret: &Secret, next: Option<String>) -> Result<HttpResponse> {
+    let next = next.as_deref().filter(|next| is_own_path(next));
+    if visit.platform.awaits_code(secret.reveal()).await? {
+        let page = respond::address("/sign-in/code", next.map(|next| ("next", next)));
+        return visit.with_cookie(redirect(&page), HALF_WAY, Some(secret.reveal()));
+    }
     if let Some(replaced) = visit.cookie(SESSION) {
         visit.platform.sign_out(&replaced).await?;
     }
-    let next = visit.query("next").filter(|next| is_own_path(next));
-    visit.with_cookie(redirect(next.as_deref().unwrap_or("/")), SESSION, Some(session.reveal()))
+    visit.with_cookie(redirect(next.unwrap_or("/")), SESSION, Some(secret.reveal()))
 }
 
 fn is_own_path(path: &str) -> bool {
@@ -98,7 +150,11 @@ pub async fn set_password(user: &User, Submission { fields, .. }: Submission) ->
     if fields.get("password") != fields.get("again") {
         return refuse(&[Problem::at("again", "The two new passwords must be the same")]);
     }
-    match user.platform.set_password(&user.actor, fields.get("current"), fields.get("password")).await {
+    match user
+        .platform
+        .set_password(&user.actor, fields.get("current"), fields.get("password"), &user.visit.client())
+        .await
+    {
         Ok(session) => user.visit.with_cookie(redirect("/password?saved"), SESSION, Some(session.reveal())),
         Err(Error::Invalid(errors)) => {
             let problems = errors.0.iter().map(|error| {
@@ -126,6 +182,8 @@ fn password_form(user: &User, status: StatusCode, problems: &[Problem]) -> HttpR
         div.narrow.stack {
             @if user.visit.query("saved").is_some() {
                 (kit::banner(Tone::Good, "Your password is saved", html! { a href="/" { "Back to work" } }))
+            } @else if !user.platform.may_set_password(&user.actor) {
+                p { "You use single sign-on, so you have no password here." }
             } @else {
                 (kit::error_summary(problems))
                 (user.form(fields))

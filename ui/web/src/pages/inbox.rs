@@ -66,7 +66,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         } @else if empty {
             (kit::empty_state("Nothing is waiting for you", "Approvals and tasks that you can act on appear here, most urgent first.", None))
         }
-        @if !actor.view().has_password {
+        @if !actor.view().has_password && user.platform.may_set_password(actor) {
             (kit::banner(Tone::Neutral, "You have no password yet", html! {
                 p { "A sign-in link works only once. " a href="/password" { "Set a password" } " to sign in again later." }
             }))

@@ -14,6 +14,8 @@ pub mod inbox;
 pub mod ledger;
 pub mod new_case;
 pub mod own_account;
+pub mod own_sign_in;
+pub mod sign_on;
 pub mod task;
 pub mod teamwork;
 pub mod workplace;

@@ -96,11 +96,13 @@ fn show(user: &User, typed: &Posted, problems: &[Problem]) -> HttpResponse {
             .into_iter()
             .chain(me.groups.iter().map(|group| kit::tag(Tone::Neutral, group)))
             .collect(),
-        actions: Some(kit::link_button(
-            Weight::Plain,
-            if me.has_password { "Change password" } else { "Set a password" },
-            "/password",
-        )),
+        actions: user.platform.may_set_password(&user.actor).then(|| {
+            kit::link_button(
+                Weight::Plain,
+                if me.has_password { "Change password" } else { "Set a password" },
+                "/password",
+            )
+        }),
         ..admin::titled("My account")
     };
     admin::frame(
@@ -110,6 +112,7 @@ fn show(user: &User, typed: &Posted, problems: &[Problem]) -> HttpResponse {
         html! {
             (kit::error_summary(problems))
             (kit::columns(tokens, lent))
+            (kit::tile("Sign-in and sessions", "Add a second step, and see where you are signed in.", "/account/sign-in"))
             (kit::tile("Approve from chat", "Link Telegram or WhatsApp, and decide there.", "/account/chats"))
         },
     )

@@ -152,7 +152,7 @@ impl Rig {
     /// Freshly signed in on the web.
     pub async fn web(&self, name: &str) -> Actor {
         let link = self.operator.create_link(&email(name)).await.unwrap();
-        let session = self.platform().sign_in_by_link(link.reveal()).await.unwrap();
+        let session = self.platform().sign_in_by_link(link.reveal(), &Client::default()).await.unwrap();
         self.platform().actor_by_session(session.reveal()).await.unwrap()
     }
 

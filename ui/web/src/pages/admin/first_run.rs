@@ -24,7 +24,13 @@ pub async fn make_admin(visit: &Visit, Submission { fields, .. }: Submission) ->
     }
     match visit
         .platform
-        .make_first_admin(secret, fields.get("email"), fields.get("name"), fields.get("password"))
+        .make_first_admin(
+            secret,
+            fields.get("email"),
+            fields.get("name"),
+            fields.get("password"),
+            &visit.client(),
+        )
         .await
     {
         Ok(session) => visit.with_cookie(redirect("/admin/welcome"), SESSION, Some(session.reveal())),

@@ -2,6 +2,7 @@
 
 pub mod first_run;
 mod hints;
+pub mod mapping;
 pub mod overview;
 pub mod packages;
 pub mod people;

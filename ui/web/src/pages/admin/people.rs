@@ -62,6 +62,7 @@ pub async fn list(user: &User) -> Result<HttpResponse> {
 pub fn standing(person: &PersonView) -> Markup {
     match (person.active, person.has_password) {
         (false, _) => kit::tag(Tone::Bad, "Suspended"),
+        (true, _) if person.has_sign_on => kit::tag(Tone::Good, "Single sign-on"),
         (true, false) => kit::tag(Tone::Neutral, "No password yet"),
         (true, true) => kit::tag(Tone::Good, "Active"),
     }
@@ -81,6 +82,7 @@ pub async fn groups(user: &User) -> Result<HttpResponse> {
     });
     let content = html! {
         p.narrow.muted { "A group exists while it has a role or a member. Change someone's groups on their own page." }
+        (kit::tile("Single sign-on", "Let your identity provider's groups give groups here.", "/admin/groups/mapping"))
         (Table { caption: "Groups", headings: ["Group", "Members", "Joining"], rows: rows.collect() })
     };
     Ok(super::frame(user, StatusCode::OK, super::titled("Groups"), content))

@@ -94,7 +94,7 @@ fn access(user: &User, PersonDetails { person, .. }: &PersonDetails) -> Markup {
         ul.entries {
             @if person.active {
                 li {
-                    p.muted { "A reset ends their password, sessions and tokens, and makes a new sign-in link. It waits until " (waits) "." }
+                    p.muted { "A reset ends their password, second factor, tie to single sign-on, sessions and tokens, and makes a new sign-in link. It waits until " (waits) "." }
                     (kit::named_button(Weight::Plain, "Ask for a reset", "", ("do", "reset")))
                 }
                 li {

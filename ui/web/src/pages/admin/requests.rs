@@ -16,6 +16,9 @@ pub fn title(change: &Change) -> String {
         Change::Suspend { email } => format!("Suspend {email}"),
         Change::Reinstate { email } => format!("Reinstate {email}"),
         Change::ResetCredentials { email } => format!("Reset the password of {email}"),
+        Change::MapGroup { provider_group, .. } => {
+            format!("Change what the provider's group {provider_group} gives")
+        }
         Change::SaveProvider(provider) => format!("Use the {} {}", provider.kind, provider.name),
         Change::RemoveProvider { kind, name } => format!("Remove the {kind} {name}"),
         Change::Stop { target } => format!("Stop {target}"),
@@ -47,10 +50,10 @@ fn decision(user: &User, request: &RequestView) -> Markup {
             None => p { "It takes effect as soon as you approve." @if gives_link { " You then get a sign-in link to pass on." } },
         }
     };
-    let has_password = user.actor.view().has_password;
+    let can_sign_in = user.actor.view().has_password || !user.platform.may_set_password(&user.actor);
     let buttons = html! {
         div.actions {
-            @if request.needs_sign_in && has_password {
+            @if request.needs_sign_in && can_sign_in {
                 (kit::link_button(Weight::Primary, "Sign in again", &format!("/sign-in?next=/admin/requests/{}", request.id)))
             } @else if request.cannot_approve.is_none() {
                 (kit::named_button(Weight::Primary, "Approve and apply", "", ("decision", "approve")))
@@ -59,7 +62,7 @@ fn decision(user: &User, request: &RequestView) -> Markup {
         }
     };
     html! {
-        @if request.needs_sign_in && !has_password {
+        @if request.needs_sign_in && !can_sign_in {
             (kit::banner(Tone::Neutral, "You have no password yet", html! { p { a href="/password" { "Set a password" } ", then come back." } }))
         }
         (kit::action_bar("Decision", about, user.form(buttons)))
