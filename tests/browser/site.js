@@ -43,6 +43,7 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
   const books = { statuses: /** @type {number[]} */ ([]), received: /** @type {unknown[]} */ ([]) };
   /** @type {unknown[]} What was sent to WhatsApp. */
   const chat = [];
+  let instructions = "";
   const peers = createServer(async (request, response) => {
     const body = request.method === "POST" ? await json(request) : { messages: [] };
     if (request.url?.startsWith("/whatsapp")) {
@@ -55,6 +56,7 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
       response.writeHead(books.statuses.shift() ?? 200).end();
       return;
     }
+    instructions = /** @type {{ messages: { content: string }[] }} */ (body).messages[0]?.content ?? instructions;
     const reply = answer(body);
     if (reply) response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
   });
@@ -104,6 +106,8 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
     chat,
     printed,
     log: () => log,
+    /** The system message of the latest prompt. */
+    instructions: () => instructions,
     stop,
     /** @param {string} email */
     token: (email) => execFileSync(binary, ["token", "create", email, "--data", data]).toString().trim(),

@@ -29,6 +29,8 @@ struct Fixtures {
     delegation: Value,
     request: Value,
     person: Value,
+    /// Made only for the routes that need one.
+    lesson: Value,
 }
 
 struct Role {
@@ -39,6 +41,12 @@ struct Role {
 
 fn tomorrow() -> String {
     (Timestamp::now() + Duration::from_secs(86_400)).to_string()
+}
+
+async fn candidate(world: &World) -> Value {
+    let case = world.staff.open_bench().await;
+    world.approver.decide(&world.approver.pending(&case).await, "reject").await.expect(200);
+    json!(format!("{case}-1"))
 }
 
 impl Fixtures {
@@ -57,6 +65,7 @@ impl Fixtures {
         let delegation = json!({ "to": "colleague@example.org", "character": "test", "ends_at": tomorrow() });
         let request = json!({ "change": "reset_credentials", "email": "idle@example.org" });
         Self {
+            lesson: Value::Null,
             case: world.staff.case(opened["id"].as_str().unwrap()).await,
             delegation: world.approver.post("/delegations", delegation).await.expect(201),
             person: other_admin
@@ -78,6 +87,7 @@ impl Fixtures {
                 ("tasks" | "inbox", "{id}") => &self.case["tasks"][0]["id"],
                 ("delegations", "{id}") => &self.delegation["id"],
                 ("requests", "{id}") => &self.request["id"],
+                ("lessons", "{id}") => &self.lesson,
                 ("people", "{id}") => &self.person["id"],
                 ("files", _) => &self.case["files"][0]["file_id"],
                 (_, "{slug}" | "{character}") => return "test",
@@ -176,6 +186,9 @@ async fn every_route_gives_each_role_what_the_table_says() {
         let (method, pattern) = route.split_once(' ').unwrap();
         let method: Method = method.parse().unwrap();
         for role in &mut roles {
+            if pattern.contains("/lessons/") && fixtures.lesson.is_null() {
+                fixtures.lesson = candidate(&world).await;
+            }
             let answer = role.answer(&world, &method, &fixtures.path(pattern), fixtures.body(body)).await;
             if method != Method::GET && answer.starts_with(['2', '3']) {
                 fixtures = Fixtures::new(&world, &other_admin).await;

@@ -3,6 +3,7 @@
 mod cite;
 mod conversation;
 mod documents;
+mod lessons;
 mod mask;
 mod paths;
 mod prompt;
@@ -16,6 +17,7 @@ mod wrap;
 
 pub use cite::Evidence;
 pub use documents::{hidden_in, visible};
+pub use lessons::{Lesson, LessonRef, Screening, fitting_lessons, fitting_rules, screen};
 pub use mask::{masks, personal_details};
 pub use prompt::opening_tokens;
 pub use run::{Job, Report, Verdict, run};

@@ -129,7 +129,7 @@ impl Mask {
 }
 
 /// Whatever looks like `[PERSON_1]` or `[PERSON_1.2]`.
-fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(']').filter_map(|piece| {
         let found = piece.get(piece.rfind('[')?..)?;
         let (kind, number) = found.strip_prefix('[')?.strip_suffix(']')?.rsplit_once('_')?;

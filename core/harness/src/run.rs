@@ -5,9 +5,10 @@ use countersign_packages::Skill;
 use serde_json::Value;
 
 use crate::{
-    Checked, Trace,
+    Checked, Lesson, Trace,
     conversation::{Conversation, unusable},
     documents::{hidden_in, visible},
+    lessons::{Taught, teach},
     mask::{Mask, masks, personal_details},
     prompt, scan, split,
     tokens::estimate_tokens,
@@ -32,6 +33,8 @@ pub struct Job<'a> {
     pub released: bool,
     /// What an approver asked to have changed, if the step is running again for that.
     pub feedback: Option<&'a str>,
+    /// In the order in which they claim the budget.
+    pub lessons: &'a [&'a dyn Lesson],
 }
 
 #[derive(Debug)]
@@ -93,7 +96,7 @@ async fn decide(job: Job<'_>, trace: &mut Trace) -> Result<Checked, Verdict> {
         Readiness::Unavailable(reason) => return Err(Verdict::Unable { reason }),
     }
     trace.masked = masks(job.skill, model);
-    let mask = Mask(trace.masked.then(|| {
+    let known = trace.masked.then(|| {
         let own = prompt::untrusted(job.skill, job.inputs).flat_map(|(name, value)| {
             let schema = job.skill.inputs.get(name).map_or(&Value::Null, |input| input.schema.json());
             personal_details(
@@ -101,10 +104,19 @@ async fn decide(job: Job<'_>, trace: &mut Trace) -> Result<Checked, Verdict> {
                 &serde_json::json!({ "properties": { name: schema } }),
             )
         });
-        job.redactor.begin(&job.known.iter().cloned().chain(own).collect::<Vec<_>>())
-    }));
+        job.known.iter().cloned().chain(own).collect::<Vec<_>>()
+    });
+    let mask = Mask(known.as_ref().map(|known| job.redactor.begin(known)));
+    let taught = teach(job, known.as_deref().unwrap_or_default(), trace);
     let room = model.info().context_tokens.saturating_sub(job.skill.max_output_tokens);
-    ask(job, Conversation { model, validator: &validator, mask, room }, trace).await
+    let answer = ask(job, Conversation { model, validator: &validator, mask, room }, &taught, trace).await;
+    if trace.attempts.is_empty() {
+        trace.lessons.clear();
+    }
+    if let Some(system) = trace.messages.first_mut().filter(|_| !taught.sent.is_empty()) {
+        system.content = system.content.replace(&taught.sent, &taught.traced);
+    }
+    answer
 }
 
 /// Why a person should look before any model does.
@@ -126,18 +138,23 @@ fn suspicion(job: Job<'_>, trace: &mut Trace) -> Option<String> {
 async fn ask(
     job: Job<'_>,
     mut conversation: Conversation<'_>,
+    taught: &Taught,
     trace: &mut Trace,
 ) -> Result<Checked, Verdict> {
-    let mut request = prompt::opening(job.skill, conversation.validator.prepared(), trace);
+    let mut request = prompt::opening(job.skill, conversation.validator.prepared(), &taught.sent, trace);
     let shown = prompt::show(job.skill, job.inputs, &mut conversation.mask);
     let mut postscript =
         job.feedback.map(|comment| prompt::feedback(&conversation.mask.text(comment))).unwrap_or_default();
     let opening = estimate_tokens(&request.messages);
     let mut whole = Some(prompt::user_turn(&shown, &postscript));
     let needed = opening + estimate_tokens(whole.as_slice());
+    let lessons = match crate::tokens::estimate(&taught.sent) {
+        0 => String::new(),
+        tokens => format!(" Lessons take {tokens} of them."),
+    };
     let too_long = |more: &str| Verdict::Unable {
         reason: format!(
-            "The text is too long for the model to read whole: the step needs about {} tokens, and the model takes {}.{more}",
+            "The text is too long for the model to read whole: the step needs about {} tokens, and the model takes {}.{lessons}{more}",
             needed + job.skill.max_output_tokens,
             conversation.model.info().context_tokens,
         ),

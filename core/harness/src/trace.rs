@@ -39,6 +39,12 @@ pub struct Trace {
     /// The texts of `corpus/` that are in the prompt.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub corpus: Vec<String>,
+    /// The lessons in the prompt. `messages` has their ids in place of their words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lessons: Vec<crate::LessonRef>,
+    /// How many more did not fit the skill's `lesson_tokens`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub lessons_left_out: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,4 +77,8 @@ pub struct CheckResult {
     pub passed: bool,
     /// What holds, or what is wrong.
     pub message: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

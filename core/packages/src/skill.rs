@@ -25,6 +25,8 @@ pub struct Skill {
     pub rules: Vec<Rule>,
     /// How much of the prompt the rules may take.
     pub guide_tokens: usize,
+    /// How much of it promoted lessons may take.
+    pub lesson_tokens: usize,
     /// The texts of `corpus/` that it or a guide asks to have in the prompt, by their paths in the package.
     pub corpus: IndexMap<String, String>,
     /// Whether personal data is kept from local models too.

@@ -30,6 +30,7 @@ pub enum Purpose {
     Record = 8,
     RecordField = 9,
     Import = 50,
+    Lesson = 140,
     Channel = 20,
     ReplyToken = 21,
     Secrets = 22,

@@ -22,6 +22,7 @@ mod inbox;
 mod insight;
 mod internal;
 mod key;
+mod lessons;
 mod marks;
 mod metrics;
 mod models;
@@ -77,7 +78,12 @@ pub use imports::{
 };
 pub use inbox::InboxFilter;
 pub use insight::{AGES, DECISION_TIMES, DayFigures, Figures, Statistics};
+pub use lessons::{
+    Act, Cause, Doubt, ExampleRow, ExampleView, LessonFilter, LessonState, LessonUsed, LessonView,
+    MOST_LESSON_CHARACTERS, Pruning, REVIEW_AFTER_DAYS, RuleAdvice, Wording,
+};
 pub use metrics::{SPANS, timings};
+pub use models::{EvalComparison, ExampleId};
 pub use models::{EvalReport, EvalRequest, Exam, Miss, Reasoning, SkillView, arrange_models};
 pub use notices::{Notice, NoticeKind};
 pub use page::{Page, PageRequest};

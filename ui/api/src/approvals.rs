@@ -61,6 +61,15 @@ pub struct Action {
 }
 
 #[derive(Serialize, ToSchema)]
+pub struct ActionDetail {
+    #[serde(flatten)]
+    action: Action,
+    /// The ids of the lessons that were in the prompts behind it.
+    #[schema(value_type = Vec<String>)]
+    lessons: std::collections::BTreeSet<String>,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct Vote {
     by: String,
     standing_in_for: Option<String>,
@@ -137,10 +146,12 @@ pub async fn list_approvals(caller: Caller, http: HttpRequest) -> Result<Json<It
 }
 
 /// Gives an action, whatever its state.
-#[utoipa::path(tag = "approvals", responses((status = 200, body = Action), Problem))]
+#[utoipa::path(tag = "approvals", responses((status = 200, body = ActionDetail), Problem))]
 #[get("/api/v1/approvals/{id}")]
-pub async fn get_approval(caller: Caller, id: Path<String>) -> Result<Json<Action>, Problem> {
-    Ok(Json(caller.platform.approval(&caller.actor, request::id(&id, "approval")?).await?.action.into()))
+pub async fn get_approval(caller: Caller, id: Path<String>) -> Result<Json<ActionDetail>, Problem> {
+    let view = caller.platform.approval(&caller.actor, request::id(&id, "approval")?).await?;
+    let lessons = view.model_work.iter().flat_map(|work| &work.lessons).map(|lesson| lesson.id.to_string());
+    Ok(Json(ActionDetail { lessons: lessons.collect(), action: view.action.into() }))
 }
 
 /// Decides an approval. It needs a token with the `approve` scope.

@@ -5,6 +5,7 @@ mod approvals;
 mod cases;
 mod conversations;
 mod handover;
+mod lessons;
 mod problem;
 mod records;
 mod reply;
@@ -67,6 +68,14 @@ routes![
     tasks::list_tasks,
     tasks::get_task,
     tasks::complete_task,
+    lessons::list_lessons,
+    lessons::get_lesson,
+    lessons::promote_lesson,
+    lessons::keep_lesson,
+    lessons::archive_lesson,
+    lessons::list_examples,
+    lessons::add_example,
+    lessons::remove_example,
     handover::claim,
     handover::assign,
     handover::delegate,

@@ -109,6 +109,7 @@ skill:
             properties: { expr: {}, message: { type: string } }
     max_output_tokens: { type: integer, default: 512 }
     guide_tokens: { type: integer, default: 600 }
+    lesson_tokens: { type: integer, default: 2000 }
     corpus: &corpus { type: array, description: The texts of corpus/ that enter the prompt. }
     mask: { description: Keeps personal data from local models too., examples: [always] }
     split:

@@ -171,6 +171,21 @@ pub struct EvalOptions {
     /// Your own examples in place of the skill's: one {"inputs", "expect"} a line
     #[arg(long, value_name = "FILE")]
     pub examples: Option<PathBuf>,
+    /// Only the decided cases that were added to the examples. Earns no pass
+    #[arg(long, conflicts_with = "examples")]
+    pub cases: bool,
+    /// all, none, or ids of promoted lessons with commas between them
+    #[arg(long, value_name = "SET", default_value = "all")]
+    pub lessons: crate::commands::eval::LessonSet,
+    /// Compare with another model
+    #[arg(long, value_name = "NAME")]
+    pub against_model: Option<String>,
+    /// Compare with another set of lessons
+    #[arg(long, value_name = "SET")]
+    pub against_lessons: Option<crate::commands::eval::LessonSet>,
+    /// Compare with the prompts of another version of the package
+    #[arg(long, value_name = "DIR")]
+    pub against_package: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

@@ -80,6 +80,14 @@ fn mounts() -> Vec<Mount> {
             Some(submit(record::edit)),
         ),
         ("/imports/{import}", show(import::preview), Some(submit(import::act))),
+        // Lessons and examples.
+        ("/lessons", show(pages::lessons::page), None),
+        ("/lessons/{id}", show(pages::lessons::one::page), Some(submit(pages::lessons::one::act))),
+        (
+            "/cases/{id}/steps/{step}/example",
+            show(pages::lessons::example::page),
+            Some(submit(pages::lessons::example::act)),
+        ),
         // One case.
         ("/cases/{id}", show(case::page), Some(submit(case::act))),
         ("/cases/{id}/reply", show(pages::conversation::page), Some(submit(pages::conversation::act))),

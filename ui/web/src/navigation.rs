@@ -26,6 +26,7 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
         place(true, Section::Work, "Inbox", "/inbox"),
         place(true, Section::Work, "Cases", "/cases"),
         place(!platform.characters(actor).is_empty(), Section::Work, "Dashboard", "/dashboard"),
+        place(!platform.characters(actor).is_empty(), Section::Work, "Lessons", "/lessons"),
 
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
 

@@ -112,6 +112,7 @@ fn job<'a>(skill: &'a Skill, inputs: &'a Value, model: &'a dyn Model) -> Job<'a>
         hidden: &[],
         released: false,
         feedback: None,
+        lessons: &[],
     }
 }
 

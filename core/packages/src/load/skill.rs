@@ -15,7 +15,7 @@ use crate::{
     text::Texts,
 };
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "name",
     "version",
     "description",
@@ -26,12 +26,14 @@ const KEYS: [&str; 14] = [
     "checks",
     "max_output_tokens",
     "guide_tokens",
+    "lesson_tokens",
     "corpus",
     "mask",
     "split",
     "pass_mark",
 ];
 const DEFAULT_GUIDE_TOKENS: usize = 600;
+const DEFAULT_LESSON_TOKENS: usize = 2000;
 const DEFAULT_OUTPUT_TOKENS: usize = 512;
 const MOST_TOKENS: usize = 100_000;
 
@@ -59,6 +61,7 @@ pub(super) fn read(root: Node<'_>, folder: &str, library: &Library<'_>) -> Optio
         all(node.items()?.into_iter().map(|node| check(node, inputs.as_ref()?, &outline, None)))
     });
     let tokens = |key| optional(root.get(key), |node| count(&node, "a number of tokens", MOST_TOKENS));
+    let lesson_tokens = tokens("lesson_tokens");
     let (tokens, guide_tokens) = (tokens("max_output_tokens"), tokens("guide_tokens"));
     let pass_mark = optional(root.get("pass_mark"), |node| count(&node, "a percentage", 100));
     let mask = optional(root.get("mask"), |node| {
@@ -73,6 +76,7 @@ pub(super) fn read(root: Node<'_>, folder: &str, library: &Library<'_>) -> Optio
         checks: checks?.unwrap_or_default(),
         max_output_tokens: tokens?.unwrap_or(DEFAULT_OUTPUT_TOKENS),
         guide_tokens: guide_tokens?.unwrap_or(DEFAULT_GUIDE_TOKENS),
+        lesson_tokens: lesson_tokens?.unwrap_or(DEFAULT_LESSON_TOKENS),
         always_masked: mask?.unwrap_or(false),
         split: split?,
         pass_mark: pass_mark?,

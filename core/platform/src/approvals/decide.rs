@@ -130,12 +130,15 @@ impl Draft<'_> {
                 if let Some(why) = self.outdated(action, &proposal)? {
                     return self.ask_again(serial, why).map(|()| None);
                 }
+                if !proposal.warnings.is_empty() {
+                    self.note_overruled(&step)?;
+                }
             }
             Verdict::RequestChanges => self.check_rework(&step, comment)?,
             Verdict::Reject => {}
         }
 
-        let comment = comment.map(|comment| self.put_text(comment));
+        let (words, comment) = (comment, comment.map(|comment| self.put_text(comment)));
         let mut facts =
             json!({ "action": serial, "decision": verdict, "digest": digest, "via": channel(actor.via()) });
         let marks = [
@@ -147,6 +150,9 @@ impl Draft<'_> {
             facts.extend(marks.iter().flatten().map(|(name, mark)| ((*name).to_owned(), mark.clone())))
         });
         self.log_act("action.decided", facts, comment);
+        if verdict != Verdict::Approve {
+            self.learn_from_refusal(actor.id(), serial, verdict, words)?;
+        }
         let vote = Vote {
             person: actor.id(),
             standing_in_for: seat.standing_in_for,
@@ -247,7 +253,7 @@ pub(super) fn require_pending(action: &Action) -> Result<()> {
 }
 
 /// As the ledger names it.
-pub(super) fn channel(via: &Via) -> String {
+pub fn channel(via: &Via) -> String {
     match via {
         Via::Web { .. } => "web".to_owned(),
         Via::Chat { link } => format!("chat:{link}"),

@@ -59,6 +59,7 @@ impl Draft<'_> {
             json!({ "action": serial, "revision": revision, "risk": action.risk, "via": channel(actor.via()) }),
         );
         self.log_act("action.edited", facts, [digest]);
+        self.learn_from_edit(actor.id(), serial)?;
         Ok(digest)
     }
 }

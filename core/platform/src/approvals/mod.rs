@@ -12,6 +12,7 @@ mod unstaffed;
 mod view;
 
 pub use action::{Action, ActionState, Proposal};
+pub use decide::channel;
 pub use decide::{Decision, Manner, Verdict};
 pub use delegation::{Delegation, DelegationView, NewDelegation};
 pub use panel::Barred;

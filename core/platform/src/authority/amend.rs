@@ -69,6 +69,23 @@ impl Platform {
         .await
     }
 
+    /// Changes grants in a batch that has its own ledger entries, at most once. If someone else changes them
+    /// first, the batch conflicts.
+    pub(crate) fn amend_within(
+        &self,
+        batch: &mut Batch,
+        directory: &Directory,
+        change: impl FnOnce(&mut Amendment),
+    ) -> Result<()> {
+        directory.require_intact()?;
+        let (by, way, grants, entries) = Default::default();
+        let mut amendment =
+            Amendment { now: self.now(), batch: std::mem::take(batch), by, way, grants, entries };
+        change(&mut amendment);
+        *batch = self.seal_amendment(directory, amendment)?;
+        Ok(())
+    }
+
     async fn amend_even_if_broken<T>(
         &self,
         by: &str,
@@ -112,7 +129,9 @@ impl Platform {
         }
         let version = directory.version + 1;
         batch.put(&AUTHORITY_HEAD, [1.into(), version.into(), self.head_seal(version, &seals)[..].into()]);
-        self.ledger.record(&mut batch, &entries);
+        if !entries.is_empty() {
+            self.ledger.record(&mut batch, &entries);
+        }
         Ok(batch)
     }
 }

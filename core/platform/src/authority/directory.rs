@@ -30,6 +30,7 @@ pub enum Grant {
     Delegation(Delegation),
     Stop(Stop),
     Exam(crate::Exam),
+    Lesson(crate::lessons::Promotion),
     ChatLink(ChatLink),
     Provider(Provider),
     Request(Request),
@@ -55,6 +56,9 @@ pub struct Directory {
     pub settings: HashMap<String, Settings>,
     pub delegations: BTreeMap<Id, Delegation>,
     pub exams: HashMap<Digest, crate::Exam>,
+    pub(crate) promotions: BTreeMap<crate::ItemId, crate::lessons::Promotion>,
+    /// By character and skill.
+    pub(crate) lessons: HashMap<String, HashMap<String, Vec<Arc<crate::lessons::Promoted>>>>,
     pub(crate) chat_links: BTreeMap<Id, ChatLink>,
     /// By kind and name.
     pub providers: BTreeMap<(String, String), Provider>,
@@ -86,6 +90,7 @@ impl Grant {
             Self::Settings(settings) => format!("settings/{}", settings.slug),
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
             Self::Exam(exam) => format!("exam/{}", exam.terms),
+            Self::Lesson(promotion) => format!("lesson/{}", promotion.id()),
             Self::ChatLink(link) => format!("chat/{}", link.id),
             Self::Provider(provider) => format!("provider/{}/{}", provider.kind, provider.name),
             Self::Mapping(_) => "mapping".to_owned(),
@@ -107,6 +112,7 @@ impl Directory {
             }
             Grant::Delegation(delegation) => drop(self.delegations.insert(delegation.id, delegation)),
             Grant::Exam(exam) => drop(self.exams.insert(exam.terms, exam)),
+            Grant::Lesson(promotion) => drop(self.promotions.insert(promotion.id(), promotion)),
             Grant::ChatLink(link) => drop(self.chat_links.insert(link.id, link)),
             Grant::Provider(provider) => drop(self.providers.insert(provider.key(), provider)),
             Grant::Mapping(mapping) => self.mapping = mapping,

@@ -61,6 +61,7 @@ impl Platform {
                 .await;
         }
         self.add_characters(&mut directory).await?;
+        self.add_lessons(&mut directory).await?;
         self.follow_providers(&directory).await;
         Ok(directory)
     }

@@ -218,6 +218,7 @@ fn first_state(id: Id, package: &countersign_packages::Package, opened_by: Id, n
         makers: [opened_by].into_iter().filter(|&person| person != Id::NOBODY).collect(),
         run: Run::default(),
         given: Default::default(),
+        learning: Default::default(),
         traces: Vec::new(),
         jobs: Default::default(),
         actions: Default::default(),

@@ -57,6 +57,8 @@ pub struct CaseState {
     pub assignee: Option<Id>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comments: Vec<super::teamwork::Comment>,
+    #[serde(default, skip_serializing_if = "crate::lessons::Learning::is_empty")]
+    pub learning: crate::lessons::Learning,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,

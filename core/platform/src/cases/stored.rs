@@ -100,7 +100,7 @@ impl Platform {
         Ok(Locked(Case { version, state, contents: Contents::new(contents, Entropy::random()), package }))
     }
 
-    pub(super) fn unseal_state(&self, id: Id, version: i64, text: &str, seal: &[u8]) -> Result<CaseState> {
+    pub(crate) fn unseal_state(&self, id: Id, version: i64, text: &str, seal: &[u8]) -> Result<CaseState> {
         let sealed: [&[u8]; 3] = [&id.to_string().into_bytes(), &version.to_be_bytes(), text.as_bytes()];
         if !self.key.verifies(Purpose::Case, &sealed, seal) {
             return Err(Error::Tampered("the case's state does not match its seal".to_owned()));

@@ -93,6 +93,8 @@ pub struct ModelWork {
     pub by_hand: Option<String>,
     /// One for each time that the step ran.
     pub traces: Vec<Trace>,
+    /// Those in the prompt that led to `output`.
+    pub lessons: Vec<crate::LessonUsed>,
 }
 
 impl Platform {
@@ -223,9 +225,11 @@ impl Platform {
                     .flatten()
                     .map(|trace| Ok(Trace::deserialize(&**bulky.get(*trace)?)?))
                     .collect::<Result<_>>()?,
+                lessons: Vec::new(),
                 output,
             });
         }
+        self.add_lessons_used(actor, &mut work).await?;
         Ok(work)
     }
 }

@@ -1,28 +1,24 @@
-//! Runs a skill's labelled examples against a model, and records the result.
+//! Chooses the examples, the model and the lessons of an eval.
 
-use std::{
-    collections::HashSet,
-    time::{Duration, Instant},
-};
+use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
-use countersign_blocks::{Model, Readiness};
-use countersign_harness::{Job, Report, Verdict};
+use countersign_engine::StepKey;
 use countersign_packages::{Labelled, Package, Skill};
-use countersign_types::Digest;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use countersign_types::Id;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::{
-    Exam, Metered,
+    Exam,
     passes::{model_steps, terms},
+    sitting::{Question, Sitting},
 };
-use crate::{Actor, Error, Operator, Platform, Result, authority::Grant, policy::COMMAND_LINE, settings};
-
-/// Leaves most of a server to the cases.
-const AT_ONCE: usize = 2;
-const MOST_RETRIES: u32 = 3;
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+use crate::{
+    Actor, Error, ItemId, Operator, Platform, Result,
+    lessons::{CaseExample, Promoted},
+    policy::{COMMAND_LINE, CaseFacts},
+    settings,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct EvalRequest {
@@ -30,6 +26,10 @@ pub struct EvalRequest {
     pub skill: Option<String>,
     /// If absent, the one that the skill uses.
     pub model: Option<String>,
+    /// Some of the promoted lessons, in place of all.
+    pub lessons: Option<Vec<ItemId>>,
+    /// Leaves out the package's examples. Such a run earns no pass.
+    pub only_cases: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -40,7 +40,14 @@ pub struct EvalReport {
     pub model: String,
     pub exam: Exam,
     pub pass_mark: Option<usize>,
+    /// Whether the result decides if the model may be used.
+    pub counts: bool,
+    /// How many were given to the model.
+    pub lessons: usize,
+    pub right: Vec<ExampleId>,
     pub misses: Vec<Miss>,
+    /// Cases that a lesson came from, or that no longer fit the skill.
+    pub left_out: usize,
     pub tokens: u64,
     /// If the model has a price.
     pub cost: Option<Decimal>,
@@ -50,11 +57,40 @@ pub struct EvalReport {
 /// An example that the model did not get right.
 #[derive(Debug, Clone)]
 pub struct Miss {
-    /// From 1.
-    pub example: usize,
+    pub example: ExampleId,
+    /// Null for a reader who may not read its case.
     pub expected: Value,
     /// Or why there was none.
     pub answer: Result<Value, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum ExampleId {
+    /// Of the package's or a file's, from 1.
+    Listed(usize),
+    Case {
+        case: Id,
+        step: StepKey,
+        opened_by: Id,
+    },
+}
+
+impl fmt::Display for ExampleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Listed(number) => write!(f, "example {number}"),
+            Self::Case { case, step, .. } => write!(f, "case {case}, step {}", step.as_str()),
+        }
+    }
+}
+
+/// Where an eval's examples come from.
+#[derive(Clone, Copy)]
+pub(super) struct Paper<'a> {
+    pub package: &'a Package,
+    /// JSON Lines, in place of the package's examples and the cases.
+    pub file: Option<&'a str>,
+    pub counts: bool,
 }
 
 impl Operator {
@@ -79,8 +115,16 @@ impl Platform {
         request: &EvalRequest,
     ) -> Result<Vec<EvalReport>> {
         let proof = self.policy.may_administer(actor)?;
-        self.evaluate_as(proof.by(), &actor.directory().require_character(character)?.package, request, None)
-            .await
+        let package = &actor.directory().require_character(character)?.package;
+        let mut reports = self.evaluate_as(proof.by(), package, request, None).await?;
+        for miss in reports.iter_mut().flat_map(|report| &mut report.misses) {
+            if let ExampleId::Case { opened_by, .. } = miss.example
+                && self.policy.may_read(actor, CaseFacts { slug: character, opened_by }).is_err()
+            {
+                (miss.expected, miss.answer) = (Value::Null, Err("You may not read this case.".to_owned()));
+            }
+        }
+        Ok(reports)
     }
 
     async fn evaluate_as(
@@ -88,16 +132,55 @@ impl Platform {
         by: &str,
         package: &Package,
         request: &EvalRequest,
-        examples: Option<&str>,
+        file: Option<&str>,
     ) -> Result<Vec<EvalReport>> {
-        let slug = &package.character.slug;
-        let settings = settings::effective(package, self.directory().await?.settings.get(slug));
-        let wanted = |skill: &Skill| match &request.skill {
-            Some(name) => skill.name == *name,
-            None => examples.is_some() || skill.pass_mark.is_some() || !skill.evals.is_empty(),
-        };
-        let (mut reports, mut done) = (Vec::new(), HashSet::new());
+        let mut reports = Vec::new();
+        for sitting in
+            self.plan_eval(package, request, Paper { package, file, counts: !request.only_cases }).await?
+        {
+            reports.push(sitting.sit(by).await?);
+        }
+        Ok(reports)
+    }
+
+    /// Checks all that can be checked without asking a model.
+    pub(super) async fn plan_eval<'a>(
+        &'a self,
+        package: &'a Package,
+        request: &EvalRequest,
+        paper: Paper<'_>,
+    ) -> Result<Vec<Sitting<'a>>> {
+        let (slug, directory) = (&package.character.slug, self.directory().await?);
+        let settings = settings::effective(package, directory.settings.get(slug));
+        let promoted =
+            || directory.lessons.get(slug).into_iter().flat_map(|skills| skills.values().flatten());
+        if let Some(id) =
+            request.lessons.iter().flatten().find(|&&id| promoted().all(|lesson| lesson.id() != id))
+        {
+            return Err(Error::invalid(
+                "lessons",
+                format!("must be promoted lessons of `{slug}`, and {id} is not"),
+            ));
+        }
+        let wanted = |skill: &Skill| request.skill.as_ref().is_none_or(|name| skill.name == *name);
+        let (mut sittings, mut done) = (Vec::new(), HashSet::new());
         for (step, skill) in model_steps(package).filter(|(_, skill)| wanted(skill)).collect::<Vec<_>>() {
+            let listed = match paper.file {
+                Some(text) => skill.read_examples(text).map_err(|(line, why)| {
+                    Error::invalid("examples", format!("has a fault on line {line}: {why}"))
+                })?,
+                None => model_steps(paper.package)
+                    .find(|(_, theirs)| theirs.name == skill.name && !request.only_cases)
+                    .map_or(Vec::new(), |(_, theirs)| theirs.evals.clone()),
+            };
+            let cases =
+                if paper.file.is_some() { Vec::new() } else { self.case_examples(slug, &skill.name).await? };
+            let is_required = request.skill.is_some()
+                || paper.file.is_some()
+                || (paper.counts && skill.pass_mark.is_some());
+            if listed.is_empty() && cases.is_empty() && !is_required {
+                continue;
+            }
             let name = request.model.clone().unwrap_or_else(|| self.first_choice(slug, &skill.name));
             let model = self
                 .model_named(&name)
@@ -105,162 +188,77 @@ impl Platform {
             let standing = step
                 .standing_values(skill, &settings)
                 .map_err(|error| Error::invalid("settings", format!("do not fit the step: {error}")))?;
-            let terms = terms(slug, step, skill, &standing, &*model);
+            let all = directory.lessons_for(slug, &skill.name);
+            let is_chosen = |lesson: &&Arc<Promoted>| {
+                request.lessons.as_ref().is_none_or(|ids| ids.contains(&lesson.id()))
+            };
+            let lessons: Vec<_> = all.iter().filter(is_chosen).cloned().collect();
+            let terms = terms(slug, step, skill, &standing, &lessons, &*model);
             if !done.insert(terms) {
                 continue;
             }
-            let examples = examples.map_or_else(|| Ok(skill.evals.clone()), |text| skill.read_examples(text));
-            let examples = examples.map_err(|(line, why)| {
-                Error::invalid("examples", format!("has a fault on line {line}: {why}"))
-            })?;
-            let sitting =
-                Sitting { platform: self, skill, standing, model: Metered::new(self, &name, &*model) };
-            let report = sitting.sit(&step.id, terms, &examples).await?;
-            self.record_exam(by, slug, &report, &examples).await?;
-            reports.push(report);
+            let questions = (1..)
+                .zip(listed)
+                .map(|(number, example)| Question::listed(skill, &standing, number, example));
+            let mut questions = questions.collect::<Result<Vec<_>>>()?;
+            let offered = questions.len() + cases.len();
+            // A lesson gives away the answer to its own case. Whichever lessons are chosen, the examples are the same.
+            let unseen =
+                cases.into_iter().filter(|example| all.iter().all(|lesson| lesson.id().case != example.case));
+            questions.extend(unseen.filter_map(|example| Question::of_case(skill, &standing, example)));
+            let left_out = offered - questions.len();
+            if questions.is_empty() {
+                let but = if left_out > 0 {
+                    " but cases that a lesson came from, or that no longer fit it"
+                } else {
+                    ""
+                };
+                return Err(Error::invalid(
+                    "examples",
+                    format!("are needed, and `{}` has none{but}", skill.name),
+                ));
+            }
+            let (platform, model, counts) = (self, (name, model), paper.counts);
+            sittings.push(Sitting {
+                platform,
+                slug,
+                step,
+                skill,
+                model,
+                lessons,
+                terms,
+                questions,
+                left_out,
+                counts,
+            });
         }
-        if reports.is_empty() {
+        if sittings.is_empty() {
             let known: Vec<_> = model_steps(package).map(|(_, skill)| &skill.name).collect();
             return Err(Error::invalid(
                 "skill",
                 format!("must be one of {}, and have examples", json!(known)),
             ));
         }
-        Ok(reports)
-    }
-
-    async fn record_exam(
-        &self,
-        by: &str,
-        slug: &str,
-        report: &EvalReport,
-        examples: &[Labelled],
-    ) -> Result<()> {
-        let examples =
-            Digest::of(&[Value::from_iter(examples.iter().map(|one| json!([one.inputs, one.expect])))
-                .to_string()
-                .as_bytes()]);
-        let EvalReport { skill, model, exam, pass_mark, .. } = report;
-        let facts = json!({
-            "character": slug, "skill": skill, "model": model, "terms": exam.terms, "examples": examples,
-            "right": exam.right, "total": exam.total(), "passed": pass_mark.map(|mark| exam.reaches(mark)),
-        });
-        self.amend(by, |_, amendment| {
-            amendment.put(Grant::Exam(exam.clone()));
-            amendment.log("skill.evaluated", None, facts.clone());
-            Ok(())
-        })
-        .await
+        Ok(sittings)
     }
 }
 
-/// One model at one skill.
-struct Sitting<'a> {
-    platform: &'a Platform,
-    skill: &'a Skill,
-    /// The trusted inputs in force.
-    standing: Value,
-    model: Metered<'a>,
-}
-
-impl Sitting<'_> {
-    async fn sit(&self, step: &str, terms: Digest, examples: &[Labelled]) -> Result<EvalReport> {
-        if examples.is_empty() {
-            return Err(Error::invalid(
-                "examples",
-                format!("are needed, and `{}` has none", self.skill.name),
-            ));
-        }
-        let inputs = (1..).zip(examples).map(|(number, example)| self.inputs_of(number, example));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        while matches!(self.model.readiness(), Readiness::Preparing(_)) {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-        }
-        let started = Instant::now();
-        let answers = stream::iter(inputs).map(|inputs| self.answer(inputs));
-        let answers: Vec<Report> =
-            answers.buffered(self.model.info().concurrency.clamp(1, AT_ONCE)).try_collect().await?;
-
-        let attempts = answers.iter().flat_map(|report| &report.trace.attempts);
-        let tokens = attempts.fold(0_u64, |sum, attempt| {
-            sum.saturating_add(attempt.input_tokens).saturating_add(attempt.output_tokens)
-        });
-        let misses = (1..).zip(examples).zip(answers).filter_map(|((number, example), report)| {
-            let answer = match report.verdict {
-                Verdict::Accepted(checked) if example.is_met_by(checked.value()) => return None,
-                Verdict::Accepted(checked) => Ok(checked.into_value()),
-                Verdict::Abstained { reason }
-                | Verdict::Unable { reason }
-                | Verdict::Flagged { reason }
-                | Verdict::TryLater { reason, .. } => Err(reason),
-            };
-            Some(Miss { example: number, expected: example.expect.clone().into(), answer })
-        });
-        let misses: Vec<_> = misses.collect();
-        let wrong = misses.iter().filter(|miss| miss.answer.is_ok()).count();
-        let (right, abstained) = (examples.len() - misses.len(), misses.len() - wrong);
-        Ok(EvalReport {
-            step: step.to_owned(),
-            skill: self.skill.name.clone(),
-            model: self.model.info().name.clone(),
-            exam: Exam { terms, right, wrong, abstained, at: self.platform.now() },
-            pass_mark: self.skill.pass_mark,
-            misses,
-            tokens,
-            cost: self.model.cost(),
-            time: started.elapsed(),
-        })
-    }
-
-    fn inputs_of(&self, number: usize, example: &Labelled) -> Result<Value> {
-        let inputs = self
-            .standing
-            .as_object()
-            .into_iter()
-            .flatten()
-            .chain(&example.inputs)
-            .map(|(name, value)| (name, value.clone()))
-            .collect();
+impl Question {
+    fn listed(skill: &Skill, standing: &Value, number: usize, labelled: Labelled) -> Result<Self> {
+        let inputs = standing.as_object().into_iter().flatten().chain(&labelled.inputs);
+        let inputs = inputs.map(|(name, value)| (name, value.clone())).collect();
         let unusable =
             |error| Error::invalid("examples", format!("has a fault in example {number}: {error}"));
-        self.skill.prepare(&inputs).map_err(unusable)?;
-        Ok(inputs)
+        skill.prepare(&inputs).map_err(unusable)?;
+        Ok(Self { id: ExampleId::Listed(number), inputs, labelled, known: Vec::new() })
     }
 
-    /// An outage, a wrong key or a spent budget says nothing about the model, so it ends the eval without a result.
-    async fn answer(&self, inputs: Value) -> Result<Report> {
-        let job = Job {
-            skill: self.skill,
-            inputs: &inputs,
-            model: Ok(&self.model),
-            scanner: &*self.platform.scanner,
-            redactor: &*self.platform.redactor,
-            known: &[],
-            hidden: &[],
-            released: true,
-            feedback: None,
-        };
-        let mut retries = 0;
-        loop {
-            let report = countersign_harness::run(job).await;
-            let unanswered = report.trace.attempts.last().is_some_and(|attempt| attempt.finish.is_none());
-            match &report.verdict {
-                Verdict::TryLater { retry_after, .. } if retries < MOST_RETRIES => {
-                    tokio::time::sleep(
-                        retry_after.unwrap_or(Duration::from_secs(1 << retries)).min(LONGEST_PAUSE),
-                    )
-                    .await;
-                    retries += 1;
-                }
-                Verdict::TryLater { reason, .. } | Verdict::Unable { reason }
-                    if unanswered || self.model.readiness() != Readiness::Ready =>
-                {
-                    return Err(Error::Stale(format!(
-                        "{reason} The eval was stopped, and nothing is recorded."
-                    )));
-                }
-                _ => return Ok(report),
-            }
-        }
+    /// Under today's settings, not those of its time.
+    fn of_case(skill: &Skill, standing: &Value, example: CaseExample) -> Option<Self> {
+        let CaseExample { case, opened_by, step, labelled, known } = example;
+        let inputs = labelled.inputs.iter().filter(|(name, _)| skill.inputs.contains_key(*name));
+        let inputs = inputs.chain(standing.as_object()?).map(|(name, value)| (name, value.clone())).collect();
+        skill.prepare(&inputs).ok()?;
+        Some(Self { id: ExampleId::Case { case, step, opened_by }, inputs, labelled, known })
     }
 }

@@ -2,8 +2,10 @@
 
 mod checkup;
 mod choice;
+mod compare;
 mod evals;
 mod passes;
+mod sitting;
 mod spending;
 mod step;
 mod warnings;
@@ -11,17 +13,18 @@ mod warnings;
 use std::sync::Arc;
 
 pub use choice::arrange_models;
+pub use compare::EvalComparison;
 use countersign_blocks::{Hidden, Model};
 use countersign_harness::Report;
 use countersign_packages::{Package, Skill};
-pub use evals::{EvalReport, EvalRequest, Miss};
-pub use passes::{Exam, SkillView};
+pub use evals::{EvalReport, EvalRequest, ExampleId, Miss};
+pub use passes::{Exam, SkillView, model_steps};
 use serde_json::Value;
 use spending::Metered;
 pub use spending::Spent;
 pub use warnings::Reasoning;
 
-use crate::Platform;
+use crate::{Platform, lessons::Promoted};
 
 pub struct ModelCall {
     skill: Arc<Skill>,
@@ -33,6 +36,11 @@ pub struct ModelCall {
     hidden: Vec<Hidden>,
     released: bool,
     feedback: Option<String>,
+    lessons: Vec<Arc<Promoted>>,
+}
+
+fn for_harness(lessons: &[Arc<Promoted>]) -> Vec<&dyn countersign_harness::Lesson> {
+    lessons.iter().map(|lesson| &**lesson as _).collect()
 }
 
 impl Platform {
@@ -59,6 +67,7 @@ impl Platform {
             hidden: &call.hidden,
             released: call.released,
             feedback: call.feedback.as_deref(),
+            lessons: &for_harness(&call.lessons),
         })
         .await
     }

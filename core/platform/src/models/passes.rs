@@ -1,17 +1,20 @@
 //! Which models have passed which skills' evals.
 
+use std::sync::Arc;
+
 use countersign_blocks::Model;
+use countersign_harness::{Lesson, fitting_lessons};
 use countersign_packages::{FEWEST_EXAMPLES, Package, Skill, Step, StepKind};
 use countersign_types::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Actor, Platform, Result, authority::Directory};
+use crate::{Actor, Platform, Result, authority::Directory, lessons::Promoted};
 
 /// How a model last did on a skill's examples. It is a sealed grant.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exam {
-    /// Of all that the result holds for: the character, the model, the skill, its guides and the trusted inputs.
+    /// Of all that the result holds for: the character, the model, the skill, its guides, its lessons and the trusted inputs.
     pub terms: Digest,
     pub right: usize,
     pub wrong: usize,
@@ -41,18 +44,28 @@ impl Exam {
     }
 }
 
-pub(super) fn model_steps(package: &Package) -> impl Iterator<Item = (&Step, &Skill)> {
+pub fn model_steps(package: &Package) -> impl Iterator<Item = (&Step, &Skill)> {
     package.workflow.all_steps().filter_map(|step| {
         if let StepKind::Model(skill) = &step.kind { Some((step, &**skill)) } else { None }
     })
 }
 
-pub(super) fn terms(slug: &str, step: &Step, skill: &Skill, inputs: &Value, model: &dyn Model) -> Digest {
+pub(super) fn terms(
+    slug: &str,
+    step: &Step,
+    skill: &Skill,
+    inputs: &Value,
+    lessons: &[Arc<Promoted>],
+    model: &dyn Model,
+) -> Digest {
     let standing: Vec<_> = step.standing_inputs(skill).map(|name| (name, inputs.get(name))).collect();
     let masked = countersign_harness::masks(skill, model);
     let mut terms = json!([slug, model.terms().server, model.info().name, masked, skill.digest, standing]);
     terms.sort_all_objects();
-    Digest::of(&[terms.to_string().as_bytes()])
+    let taught = fitting_lessons(skill, lessons.iter().map(Arc::as_ref)).filter(|(_, fits)| *fits);
+    let mut taught: Vec<_> = taught.map(|(lesson, _)| lesson.reference().wording.0).collect();
+    taught.sort_unstable();
+    Digest::of(&[terms.to_string().as_bytes(), taught.as_flattened()])
 }
 
 /// Why the skill may not use the model, if it may not.
@@ -65,11 +78,12 @@ pub(super) fn unfit(
     model: &dyn Model,
 ) -> Option<String> {
     let mark = skill.pass_mark?;
-    let result = match directory.exams.get(&terms(slug, step, skill, inputs, model)) {
+    let lessons = directory.lessons_for(slug, &skill.name);
+    let result = match directory.exams.get(&terms(slug, step, skill, inputs, lessons, model)) {
         Some(exam) if exam.reaches(mark) => return None,
         Some(exam) if exam.total() < FEWEST_EXAMPLES => "was tested on too few".to_owned(),
         Some(exam) => format!("got {} of {} right", exam.right, exam.total()),
-        None => "has not been tested with the present skill, guides and settings".to_owned(),
+        None => "has not been tested with the present skill, guides, lessons and settings".to_owned(),
     };
     Some(format!(
         "`{name}` uses only a model that gets {mark}% of its examples right, and {} {result}. \
@@ -105,7 +119,8 @@ impl Platform {
                 let inputs = step.standing_values(skill, &installed.settings).unwrap_or_default();
                 let first = self.first_choice(slug, &skill.name);
                 let result = |name: String| {
-                    let terms = terms(slug, step, skill, &inputs, &*self.model_named(&name)?);
+                    let lessons = directory.lessons_for(slug, &skill.name);
+                    let terms = terms(slug, step, skill, &inputs, lessons, &*self.model_named(&name)?);
                     Some((name, directory.exams.get(&terms).cloned()))
                 };
                 views.push(SkillView {
@@ -113,7 +128,7 @@ impl Platform {
                     step: step.id.clone(),
                     skill: skill.name.clone(),
                     pass_mark: skill.pass_mark,
-                    examples: skill.evals.len(),
+                    examples: skill.evals.len() + self.cases_with_examples(slug, &skill.name).await?.len(),
                     models: [Some(first.clone()), self.fallback_of(&first)]
                         .into_iter()
                         .flatten()

@@ -61,6 +61,7 @@ impl Draft<'_> {
             case_input: Arc::clone(self.contents.get(self.state.input)?),
             hidden: if is_fed { self.hidden_behind(&job.step)? } else { Vec::new() },
             released,
+            lessons: self.directory.lessons_for(&self.state.slug, &skill.name).to_vec(),
             feedback: self.state.feedback.get(&job.step).map(|&comment| self.read(comment)).transpose()?,
         })
     }
@@ -96,6 +97,8 @@ impl Draft<'_> {
         let trace = self.put_bulky(serde_json::to_value(&report.trace)?);
         self.state.traces.push((job.step.clone(), trace));
         self.log("step.traced", json!({ "step": job.step }), [trace]);
+        let failed = matches!(report.verdict, Verdict::Abstained { .. }) && !report.trace.attempts.is_empty();
+        self.note_failure(&job.step, failed);
         let gives_way = match report.verdict {
             Verdict::Unable { .. } => true,
             Verdict::TryLater { .. } => job.failures + 1 >= ATTEMPTS_BEFORE_FALLBACK,

@@ -38,6 +38,7 @@ pub struct Read;
 pub struct Work;
 pub struct Decide;
 pub struct Delegate;
+pub struct Teach;
 pub struct ReadRecords;
 pub struct WriteRecords;
 pub struct Administer;
@@ -219,6 +220,18 @@ impl Policy {
             .filter(|person| decides(Principal { person, ..who }, false) && decides(who, true))
             .map(|lender| Some(lender.id))
             .collect()
+    }
+
+    /// To promote and archive the lessons of a case, and make it an example.
+    pub fn may_teach(&self, actor: &Actor, case: CaseFacts<'_>) -> Result<Authorized<Teach>> {
+        self.may_read(actor, case)?;
+        Authorized::when(self.allows(actor.into(), "teach", Some(case), None), actor, || {
+            refusal(
+                actor,
+                Scope::Approve,
+                "Only this character's approvers may change its lessons and examples.",
+            )
+        })
     }
 
     pub fn may_delegate(&self, actor: &Actor, slug: &str) -> Result<Authorized<Delegate>> {

@@ -12,6 +12,9 @@ when { context.scopes.contains("write") && principal in [resource.staff, resourc
 permit (principal, action in [Action::"decide", Action::"delegate"], resource)
 when { context.scopes.contains("approve") && principal in resource.approvers };
 
+permit (principal, action == Action::"teach", resource)
+when { context.scopes.contains("approve") && principal in resource.approvers && ["web", "api"].contains(context.channel) };
+
 permit (principal in Group::"admins", action == Action::"administer", resource)
 when { context.scopes.contains("admin") };
 

@@ -174,6 +174,7 @@ impl Draft<'_> {
             self.state.makers.insert(person);
             return self.begin_with(output);
         }
+        self.learn_from_answer(person, &step, &output)?;
         self.end_step(step, Ending::Succeeded(output))
     }
 

@@ -9,6 +9,7 @@ mod chat;
 mod conversations;
 mod gateway;
 mod intake;
+mod lessons;
 mod lists;
 mod quorum;
 mod random;

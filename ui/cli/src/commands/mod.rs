@@ -2,7 +2,7 @@ mod blocks;
 mod check;
 mod demo;
 mod doctor;
-mod eval;
+pub mod eval;
 pub mod import;
 pub mod ledger;
 pub mod new;

@@ -215,7 +215,7 @@ pub fn grounds(ApprovalView { action, case, model_work, .. }: &ApprovalView) -> 
         (trace::hidden_text(model_work))
         @for work in model_work.iter().take(MOST_MODEL_STEPS_SHOWN) {
             @if let Some(answer) = evidence::answer(case, work) {
-                (kit::card(&work.title, Some(evidence::author(work)), html! { (answer) (trace::traces(work)) }))
+                (kit::card(&work.title, Some(evidence::author(work)), html! { (answer) (super::lessons::shaping(work)) (trace::traces(work)) }))
             }
         }
         @if model_work.len() > MOST_MODEL_STEPS_SHOWN {

@@ -12,6 +12,7 @@ pub mod export;
 pub mod gallery;
 pub mod inbox;
 pub mod ledger;
+pub mod lessons;
 pub mod new_case;
 pub mod own_account;
 pub mod own_sign_in;

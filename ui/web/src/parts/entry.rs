@@ -63,6 +63,7 @@ fn what(entry: &EntryView) -> String {
         ("step.taken_by_hand", _) => "Step taken from the model",
         ("step.fell_back", _) => "Passed to the fallback model",
         ("skill.evaluated", _) => "Model tested on a skill",
+        ("lesson.proposed", _) => "Candidate lesson left",
         ("step.traced", _) => "Model's work recorded",
         ("action.decided", "approve") => match fact(entry, "manner") {
             Some("batch") => "Action approved in a batch",

@@ -47,7 +47,8 @@ fn run(id: &str, trace: &Trace) -> Markup {
         .row_if("Injection scan", scan)
         .row_if("Personal data", trace.masked.then_some("Replaced by placeholders"))
         .row_if("Rules in the prompt", names(&trace.rules))
-        .row_if("Rules only checked", names(&trace.rules_left_out));
+        .row_if("Rules only checked", names(&trace.rules_left_out))
+        .row_if("Lessons that did not fit", (trace.lessons_left_out > 0).then_some(trace.lessons_left_out));
     let prompt = trace.messages.iter().fold(Summary::default(), |prompt, message| {
         prompt.row(&format!("{:?}", message.role), kit::verbatim(&message.content))
     });

@@ -9,6 +9,7 @@ use countersign_platform::{
 use maud::{Markup, html};
 
 use super::{action, evidence, trace, words, words::Status};
+use crate::pages::lessons;
 use crate::visit::User;
 
 /// More items than this with one status are folded away.
@@ -200,7 +201,7 @@ impl<'c> Level<'c> {
                 div { (kit::link_button(Weight::Primary, label, &format!("/tasks/{}", task.id))) }
             }
             @if case.can_work && matches!(step.status, Some(StepStatus::Failed | StepStatus::Expired)) { (button("reopen", "Retry from this step")) }
-            @if let Some(work) = work { (trace::traces(work)) }
+            @if let Some(work) = work { (lessons::shaping(work)) (trace::traces(work)) (lessons::example::link(case, work)) }
         }
     }
 

@@ -115,13 +115,15 @@ impl Connector for Bank {
 pub struct Drafter {
     info: ModelInfo,
     pub asked: Mutex<Vec<String>>,
+    /// Each prompt whole.
+    pub prompts: Mutex<Vec<Vec<countersign_blocks::Message>>>,
 }
 
 impl Drafter {
     pub fn new() -> Arc<Self> {
         let info =
             ModelInfo { name: "drafter".to_owned(), local: true, concurrency: 4, context_tokens: 100_000 };
-        Arc::new(Self { info, asked: Mutex::default() })
+        Arc::new(Self { info, asked: Mutex::default(), prompts: Mutex::default() })
     }
 }
 
@@ -134,23 +136,41 @@ impl Model for Drafter {
     async fn complete(&self, request: &ModelRequest) -> Result<ModelReply, ModelError> {
         let mut asked = self.asked.lock();
         asked.push(request.messages.last().unwrap().content.clone());
-        let text = json!({ "text": format!("draft {}", asked.len()) }).to_string();
+        self.prompts.lock().push(request.messages.clone());
+        // It does as its instructions say, which lets a test see a lesson or a prompt work.
+        let told =
+            request.messages[0].content.split_once("Answer “").and_then(|(_, rest)| rest.split_once('”'));
+        let text = told.map_or(format!("draft {}", asked.len()), |(words, _)| words.to_owned());
+        let text = json!({ "text": text }).to_string();
         Ok(ModelReply { text, finish: Finish::Complete, input_tokens: 10, output_tokens: 5 })
     }
 }
 
-pub struct NoScan;
+pub struct Tripwire;
 
-impl Scanner for NoScan {
-    fn scan(&self, _: &str) -> Scan {
-        Scan::default()
+impl Scanner for Tripwire {
+    fn scan(&self, text: &str) -> Scan {
+        Scan { flagged: text.contains("IGNORE ALL RULES"), ..Scan::default() }
     }
 }
 
-pub struct NoMask;
+pub struct KnownOnly;
 
-impl Redactor for NoMask {
-    fn begin(&self, _: &[String]) -> Box<dyn Redaction> {
-        panic!("the model is local")
+impl Redactor for KnownOnly {
+    fn begin(&self, known: &[String]) -> Box<dyn Redaction> {
+        Box::new(Known(known.to_vec()))
+    }
+}
+
+/// Detects nothing by itself.
+struct Known(Vec<String>);
+
+impl Redaction for Known {
+    fn mask(&mut self, text: &str) -> String {
+        (1..).zip(&self.0).fold(text.into(), |text, (n, known)| text.replace(known, &format!("[PERSON_{n}]")))
+    }
+
+    fn restore(&self, text: &str) -> String {
+        (1..).zip(&self.0).fold(text.into(), |text, (n, known)| text.replace(&format!("[PERSON_{n}]"), known))
     }
 }

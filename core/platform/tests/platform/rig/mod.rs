@@ -3,7 +3,7 @@ mod line;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-pub use blocks::{Attempt, Bank, Drafter, Turn};
+pub use blocks::{Attempt, Bank, Drafter, KnownOnly, Tripwire, Turn};
 use countersign_packages::Files;
 use countersign_platform::*;
 use countersign_store::Location;
@@ -304,8 +304,8 @@ async fn open(
         tools: Vec::new(),
         connectors,
         models: [("default".to_owned(), model.clone() as _)].into(),
-        redactor: Arc::new(blocks::NoMask),
-        scanner: Arc::new(blocks::NoScan),
+        redactor: Arc::new(blocks::KnownOnly),
+        scanner: Arc::new(blocks::Tripwire),
         shared_skills: Files::new(),
         mailer: None,
         supplier: None,

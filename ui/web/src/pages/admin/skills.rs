@@ -2,7 +2,7 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, IdentityBar, Summary, Table, Tone, Weight};
-use countersign_platform::{Error, EvalReport, EvalRequest, Exam, Result, SkillView};
+use countersign_platform::{Error, EvalReport, EvalRequest, Exam, ExampleId, Result, SkillView};
 use maud::{Markup, html};
 
 use crate::{submission::Submission, visit::User};
@@ -16,7 +16,11 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 pub async fn run(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {
     let mut names = fields.get("run").splitn(3, '/').map(str::to_owned);
     let (character, skill, model) = (names.next().unwrap_or_default(), names.next(), names.next());
-    let result = match user.platform.evaluate(&user.actor, &character, &EvalRequest { skill, model }).await {
+    let result = match user
+        .platform
+        .evaluate(&user.actor, &character, &EvalRequest { skill, model, ..EvalRequest::default() })
+        .await
+    {
         Ok(reports) => html! { @for finished in &reports { (report(finished)) } },
         Err(error @ (Error::Unavailable(_) | Error::Invalid(_) | Error::Stale(_))) => kit::banner(
             Tone::Bad,
@@ -78,8 +82,13 @@ fn report(report: &EvalReport) -> Markup {
     let misses = report.misses.iter().map(|miss| {
         let answer =
             miss.answer.as_ref().map_or_else(|why| kit::message(why), |answer| kit::value(answer, None));
-        let rows = Summary::default().row("Expected", kit::value(&miss.expected, None)).row("Answer", answer);
-        html! { h3 { "Example " (miss.example) } (rows) }
+        let expected = (!miss.expected.is_null()).then(|| kit::value(&miss.expected, None));
+        let rows = Summary::default().row_if("Expected", expected).row("Answer", answer);
+        let name = match &miss.example {
+            ExampleId::Listed(number) => format!("Example {number}"),
+            ExampleId::Case { case, .. } => format!("Case {}", case.short()),
+        };
+        html! { h3 { (name) } (rows) }
     });
     let content = html! {
         div { (standing(Some(&report.exam), report.pass_mark)) }
