@@ -142,6 +142,8 @@ pub struct Incoming {
     pub tokens: Vec<String>,
     /// Whatever the channel needs to keep a reply in this thread.
     pub thread: Option<String>,
+    /// Names a copy that the channel keeps on this machine. It outlives erasure, so it must say nothing itself.
+    pub kept: Option<String>,
     pub forwarded: bool,
     /// An auto-reply or a bounce. It opens no case, ends no wait and is never answered.
     pub automatic: bool,

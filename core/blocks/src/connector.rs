@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,11 @@ pub trait Connector: Send + Sync {
     /// Tries the service without changing anything, and says in a sentence what it found.
     async fn health(&self) -> Result<String, String> {
         Err("This connector has nothing to check.".to_owned())
+    }
+
+    /// Deletes what it keeps of erased cases on this machine. It may be asked again.
+    async fn forget(&self, _erased: &Forgotten) -> Result<(), String> {
+        Ok(())
     }
 
     /// Its inbound side, if it has one and that is configured.
@@ -85,4 +90,19 @@ pub enum Finding {
     Happened(Value),
     NotFound,
     CannotTell,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Forgotten {
+    /// Each [`Call::key`] of a case begins with its id.
+    pub cases: BTreeSet<String>,
+    /// The [`crate::Incoming::kept`] of their messages.
+    pub kept: BTreeSet<String>,
+}
+
+impl Forgotten {
+    /// Whether the text begins with the key of one of their actions.
+    pub fn has_key(&self, key: &str) -> bool {
+        key.get(..36).is_some_and(|case| self.cases.contains(case))
+    }
 }

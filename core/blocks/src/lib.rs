@@ -15,7 +15,7 @@ pub use channel::{
     Body, Button, Channel, ChannelInfo, DeliveryStatus, Hook, HookError, Inbound, Incoming, IncomingFile,
     Polled, Press, Prompt, Received, Reply, Trouble,
 };
-pub use connector::{Call, Connector, Delivery, Finding, Route};
+pub use connector::{Call, Connector, Delivery, Finding, Forgotten, Route};
 pub use document::{Document, Hidden, Paragraph};
 pub use file::{Attachment, FileRef};
 pub use manifest::{Catalog, Lookup, Manifest, ManifestError, Operation, Risk};

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 pub struct StepKey(Arc<str>);
 
-/// How far a case has come. It holds digests and never content, so erasure leaves it as it is.
+/// How far a case has come. It holds digests and never content.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     /// A list, because a database may reorder the keys of an object.
@@ -88,6 +88,11 @@ pub enum Closure {
 }
 
 impl Run {
+    /// Only how it ended. One that had not ended is cancelled.
+    pub fn emptied(&self) -> Self {
+        Self { closure: self.closure.clone().or(Some(Closure::Cancelled)), ..Self::default() }
+    }
+
     /// Whether a reply has come that no `wait` has taken.
     pub fn has_unheeded_reply(&self) -> bool {
         !self.replies.is_empty()

@@ -20,6 +20,7 @@ pub struct Character {
     pub blocks: IndexMap<String, VersionReq>,
     pub risk: RiskLimits,
     pub groups: Groups,
+    pub privacy: Privacy,
     pub input: Schema,
     /// Names a case, from `input`. See [`Template::evaluate_line`].
     pub title: Option<Template>,
@@ -47,6 +48,18 @@ pub enum Autonomy {
 pub struct Groups {
     pub staff: String,
     pub approvers: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Privacy {
+    /// The default of the setting. At 0, closed cases are kept.
+    pub retention_days: u32,
+    /// If set, no admin can unset it.
+    pub local_models_only: bool,
+}
+
+impl Privacy {
+    pub const MOST_DAYS: u32 = 36_500;
 }
 
 impl Character {

@@ -19,7 +19,7 @@ mod workflow;
 
 use std::collections::BTreeSet;
 
-pub use character::{Autonomy, Character, Groups, RiskLimits};
+pub use character::{Autonomy, Character, Groups, Privacy, RiskLimits};
 use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};

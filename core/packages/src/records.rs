@@ -22,6 +22,8 @@ pub struct RecordType {
     pub schema: Schema,
     /// The fields that `records.find` can search.
     pub indexed: Vec<String>,
+    /// Whether its records stay when the case that wrote them is erased.
+    pub outlives_cases: bool,
     /// The fields that a risk rule reads, each with the highest risk of those rules.
     pub guarded: IndexMap<String, Risk>,
 }

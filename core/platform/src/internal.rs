@@ -88,6 +88,7 @@ impl Platform {
             draft.state.parent = Some((parent.id, generation));
             draft.state.makers.extend(parent.everyone_who_typed());
             put_mark(&mut draft.batch, mark, Some(id));
+            self.note_copy(&mut draft.batch, &parent.id.to_string(), id);
             draft.advance(countersign_engine::Event::Opened)
         });
         match opened.await {

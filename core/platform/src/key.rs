@@ -34,6 +34,9 @@ pub enum Purpose {
     Channel = 20,
     ReplyToken = 21,
     Secrets = 22,
+    Copy = 110,
+    Erased = 111,
+    ErasureRequest = 112,
 }
 
 impl InstanceKey {

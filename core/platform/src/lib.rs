@@ -14,6 +14,7 @@ mod chat;
 mod clock;
 mod conversations;
 mod crash_points;
+mod erasure;
 mod error;
 mod gateway;
 mod identity;
@@ -69,6 +70,10 @@ pub use countersign_ledger::Filter as LedgerFilter;
 pub use countersign_packages::{Autonomy, Difference, Origin};
 pub use countersign_packages::{Control, StepKind};
 pub use countersign_tables as spreadsheet;
+pub use erasure::{
+    Erased, ErasureRequest, Extent, HoldView, Item as ErasureItem, Kind as ErasureKind,
+    Reason as ErasureReason, Selection,
+};
 pub use error::{Error, Result};
 pub use identity::{Actor, PersonView, Scope, Secret};
 pub use identity::{Client, Enrolment, Identity, IdentityProvider, Method, SessionView, SignInSetup, Trip};

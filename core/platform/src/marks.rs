@@ -1,10 +1,13 @@
 //! Makes something happen once: its mark commits with it, and a second one is refused.
 
-use countersign_store::{Batch, Cell};
+use countersign_store::{Batch, Cell, OnConflict, Table};
 use countersign_types::Id;
 use sea_query::{Expr, ExprTrait, Query};
 
 use crate::{Platform, Result, tables::REQUEST_KEYS};
+
+/// For a mark that may be there already.
+pub static MARKS: Table = Table { on_conflict: OnConflict::Replace, ..REQUEST_KEYS };
 
 pub fn put_mark(batch: &mut Batch, mark: &str, case: Option<Id>) {
     batch.put(&REQUEST_KEYS, [mark.into(), Cell::text(case.unwrap_or(Id::NOBODY)), Cell::Bytes(Vec::new())]);

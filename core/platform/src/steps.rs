@@ -197,6 +197,9 @@ impl Draft<'_> {
                 _ => Ok(output),
             }
         });
+        if let (Ok(output), crate::records::BLOCK) = (&checked, name.block.as_str()) {
+            self.note_records_read(&Arc::clone(self.given(&job.step)?), output);
+        }
         match checked {
             Ok(output) => return self.end_step(job.step, Ending::Succeeded(output)),
             Err(reason) => self.open_task(job.step, TaskKind::Failed, reason, None),

@@ -9,6 +9,7 @@ mod connect;
 mod error;
 mod read;
 mod scratch;
+mod scrub;
 mod signal;
 mod statement;
 mod text;
@@ -22,6 +23,7 @@ use connect::Pool;
 pub use error::StoreError;
 pub use read::Row;
 pub use scratch::TEST_DATABASE_VARIABLE;
+pub use scrub::Rewrite;
 pub use text::{CASE_TERMS, Match};
 use writer::Writer;
 

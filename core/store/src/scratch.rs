@@ -38,4 +38,36 @@ impl Location {
             Self::Postgres(url) => sql.execute(&mut PgConnection::connect(url).await?).await?.rows_affected(),
         })
     }
+
+    /// A new database that holds what this one does now. Ends this one's connections on PostgreSQL.
+    pub async fn copy_for_test(&self, folder: &Path) -> Result<Self, StoreError> {
+        match self {
+            Self::Sqlite(_) => {
+                let copy = folder.join("countersign.db");
+                self.execute(&format!("VACUUM INTO '{}'", copy.display())).await.map(|_| Self::Sqlite(copy))
+            }
+            Self::Postgres(url) => {
+                let (server, name) = url.rsplit_once('/').unwrap_or_default();
+                let admin = Self::Postgres(format!("{server}/postgres"));
+                admin.execute(&format!("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '{name}'")).await?;
+                admin.execute(&format!("CREATE DATABASE {name}_copy TEMPLATE {name}")).await?;
+                Ok(Self::Postgres(format!("{url}_copy")))
+            }
+        }
+    }
+
+    /// Every row of every table as text, and PostgreSQL's statistics. For SQLite, read its files instead.
+    pub async fn rows_as_text(&self) -> Result<String, StoreError> {
+        let Self::Postgres(url) = self else { return Ok(String::new()) };
+        let (mut connection, mut text) = (PgConnection::connect(url).await?, String::new());
+        sqlx::raw_sql("SET bytea_output = escape").execute(&mut connection).await?;
+        let tables =
+            "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' UNION SELECT 'pg_stats'";
+        for table in sqlx::query_scalar::<_, String>(tables).fetch_all(&mut connection).await? {
+            let rows =
+                sqlx::query_scalar::<_, String>(AssertSqlSafe(format!("SELECT t::text FROM {table} t")));
+            text.extend(rows.fetch_all(&mut connection).await?);
+        }
+        Ok(text)
+    }
 }

@@ -51,18 +51,30 @@ impl Layout<'_> {
     /// Takes CSV in any usual dialect, or XLSX. The content decides which.
     pub fn read(self, bytes: &[u8], stated: Stated) -> Result<Table, Unreadable> {
         let fields = Fields::of(self);
-        let sheet = match bytes {
+        Table::of(Self::sheet(bytes, &fields)?, &fields, self, stated)
+    }
+
+    /// Each row's cells with a tab between them, whether or not they fit the schema.
+    pub fn texts(self, bytes: &[u8]) -> Result<Vec<String>, Unreadable> {
+        let lines = Self::sheet(bytes, &Fields::of(self))?.lines;
+        Ok(lines
+            .iter()
+            .map(|line| Vec::from_iter(line.cells.iter().map(|(_, cell)| cell.text())).join("\t"))
+            .collect())
+    }
+
+    fn sheet(bytes: &[u8], fields: &Fields) -> Result<sheet::Sheet, Unreadable> {
+        match bytes {
             _ if bytes.len() > MOST_BYTES => Err(Unreadable(format!(
                 "The file is larger than {} MiB. Split it into several.",
                 MOST_BYTES >> 20
             ))),
-            [b'P', b'K', 3, 4, ..] => workbook::read(bytes, &fields),
+            [b'P', b'K', 3, 4, ..] => workbook::read(bytes, fields),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => Err(Unreadable(
                 "This is an old Excel file, or has a password. Save it as XLSX or CSV, without one.".into(),
             )),
-            _ => delimited::read(bytes, &fields),
-        };
-        Table::of(sheet?, &fields, self, stated)
+            _ => delimited::read(bytes, fields),
+        }
     }
 
     /// A CSV file with only the headings. Its byte order mark tells Excel that it is UTF-8.

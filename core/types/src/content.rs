@@ -77,6 +77,11 @@ impl Contents {
         self.known.get(&digest).map(Content::value).ok_or(ContentError::Missing(digest))
     }
 
+    /// In no particular order.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.known.values().map(|content| &*content.value)
+    }
+
     pub fn put(&mut self, value: Value) -> Digest {
         let content = Content::new(value, &mut self.entropy);
         let digest = content.digest;

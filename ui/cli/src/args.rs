@@ -72,6 +72,10 @@ pub enum Command {
     /// Export and verify the ledger
     #[command(subcommand)]
     Ledger(crate::commands::ledger::Command),
+    /// Erase a case, or everything about one person, for good
+    Erase(crate::commands::erase::Options),
+    /// Write one person's data to a ZIP file
+    ExportPerson(crate::commands::erase::ExportOptions),
     /// Hold approved actions, on every node, until `resume`
     Stop {
         /// all, character:SLUG or connector:NAME

@@ -39,6 +39,18 @@ pub fn bare_blocks(config: &Config) -> Result<Blocks> {
     Ok(blocks)
 }
 
+/// As [`bare_blocks`], with the configured outbox and watched folder, which erasure must reach.
+pub fn blocks_with_folders(config: &Config) -> Result<Blocks> {
+    let mut folders = Config::empty(&config.data);
+    folders
+        .connectors
+        .extend(config.connectors.get_key_value("files").map(|(name, table)| (name.clone(), table.clone())));
+    let mut sources = Sources::new(&folders)?;
+    let mut blocks = blocks(sources.in_file()?)?;
+    sources.add_outside(config, &mut blocks)?;
+    Ok(blocks)
+}
+
 pub fn outside_blocks(config: &Config) -> Result<countersign_outside::Found> {
     let sources = Sources::new(&Config::empty(&config.data))?;
     sources.find_outside(config, &blocks(sources.in_file()?)?)

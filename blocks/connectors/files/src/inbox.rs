@@ -1,7 +1,7 @@
 //! The watched folder. A cursor lists the stamps of the files that were handed over, and no path.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fs::{self, Metadata, OpenOptions},
     io::{self, ErrorKind, Read},
     path::PathBuf,
@@ -15,6 +15,8 @@ use countersign_blocks::{
 use countersign_types::Digest;
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
+
+use crate::forget::delete_in;
 
 const LARGEST: u64 = 32 << 20;
 const BATCH: usize = 100;
@@ -56,6 +58,20 @@ impl Inbox {
 
     pub async fn health(&self) -> Result<(), Trouble> {
         self.work(|folder| folder.list().and_then(|_| tempfile::tempfile_in(&folder.root)).map(drop)).await
+    }
+
+    /// A file stays where it arrived until the next poll moves it, so that folder comes first.
+    pub async fn forget(&self, stamps: BTreeSet<String>) -> Result<(), Trouble> {
+        self.work(move |folder| {
+            delete_in(&folder.root, |entry| {
+                let stamp = stamp(&entry.path(), &entry.metadata().ok()?);
+                stamps.contains(&short(stamp)).then(|| entry.path())
+            })?;
+            delete_in(&folder.root.join(DONE), |entry| {
+                stamps.contains(entry.file_name().to_string_lossy().split_once('-')?.0).then(|| entry.path())
+            })
+        })
+        .await
     }
 
     async fn work<T: Send + 'static>(
@@ -141,7 +157,7 @@ impl Folder {
         }
         let name = &entry.name;
         let end = name.split_at(name.ceil_char_boundary(name.len().saturating_sub(200))).1;
-        match fs::rename(&entry.path, done.join(format!("{:.12}-{end}", entry.stamp.to_string()))) {
+        match fs::rename(&entry.path, done.join(format!("{}-{end}", short(entry.stamp)))) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }
@@ -180,6 +196,7 @@ impl Entry {
         };
         Incoming {
             id: Digest::of(&[&self.stamp.0, content.as_deref().unwrap_or_default()]).to_string(),
+            kept: Some(short(self.stamp)),
             address: name.clone(),
             subject: Some(name.clone()),
             text: name.clone(),
@@ -197,6 +214,11 @@ fn is_ignored(name: &str) -> bool {
     name.starts_with(['.', '~'])
         || UNFINISHED.iter().any(|end| name.ends_with(end))
         || ["thumbs.db", "desktop.ini"].contains(&name)
+}
+
+/// Begins a file's name in `done`.
+fn short(stamp: Digest) -> String {
+    format!("{:.12}", stamp.to_string())
 }
 
 /// Changes whenever the file does, and is the same on every node.

@@ -1,5 +1,6 @@
 //! Writes mail to an outbox folder, and watches an inbox folder.
 
+mod forget;
 mod inbox;
 #[cfg(test)]
 mod inbox_tests;
@@ -15,7 +16,7 @@ use std::{
 };
 
 use countersign_blocks::{
-    Call, Channel, Connector, Delivery, Finding, Manifest, ManifestError, Route, async_trait,
+    Call, Channel, Connector, Delivery, Finding, Forgotten, Manifest, ManifestError, Route, async_trait,
 };
 use countersign_office::{Order, Sender};
 use inbox::Inbox;
@@ -171,6 +172,18 @@ impl Connector for Files {
             _ => Finding::CannotTell,
         });
         found.await.unwrap_or(Finding::CannotTell)
+    }
+
+    async fn forget(&self, erased: &Forgotten) -> Result<(), String> {
+        if let Some(inbox) = &self.inbox {
+            inbox.forget(erased.kept.clone()).await.map_err(|trouble| trouble.reason)?;
+        }
+        let (outbox, erased) = (self.outbox.clone(), erased.clone());
+        let deleted = spawn_blocking(move || outbox::forget(&outbox, &erased)).await;
+        deleted
+            .map_err(io::Error::from)
+            .flatten()
+            .map_err(|error| format!("Erased mail cannot be deleted from the outbox: {error}."))
     }
 
     fn channel(&self) -> Option<&dyn Channel> {

@@ -9,6 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use countersign_blocks::Forgotten;
+
+use crate::forget::delete_in;
+
 const STAGED: &str = "message";
 
 /// The place of one message.
@@ -35,7 +39,8 @@ impl Slot {
     pub fn stage(&self, message: &[u8]) -> io::Result<()> {
         if !self.claim.try_exists()? {
             self.make_folders()?;
-            let draft = tempfile::tempdir_in(&self.keys)?;
+            // Named after the key, so that erasure finds one that a crash left.
+            let draft = tempfile::TempDir::with_prefix_in(format!("{}.", self.file_name), &self.keys)?;
             let mut file = File::create(draft.path().join(STAGED))?;
             file.write_all(message)?;
             file.sync_all()?;
@@ -73,6 +78,14 @@ impl Slot {
         fs::create_dir_all(&self.keys)?;
         self.keys.ancestors().skip(1).take(missing).try_for_each(sync_folder)
     }
+}
+
+/// The keys' folders stay, so that a late repeat writes nothing.
+pub(crate) fn forget(outbox: &Path, erased: &Forgotten) -> io::Result<()> {
+    let erased =
+        |entry: &fs::DirEntry| erased.has_key(&entry.file_name().to_string_lossy()).then(|| entry.path());
+    delete_in(&outbox.join(".keys"), |entry| Some(erased(entry)?.join(STAGED)))?;
+    delete_in(outbox, erased)
 }
 
 /// Windows cannot open a folder as a file.

@@ -8,9 +8,11 @@ use super::{
     node::{Node, all, optional},
     unenforced,
 };
-use crate::{Autonomy, Character, Groups, RiskLimits, SettingsSchema, diagnostic::suggest, expr::Language};
+use crate::{
+    Autonomy, Character, Groups, Privacy, RiskLimits, SettingsSchema, diagnostic::suggest, expr::Language,
+};
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "slug",
     "name",
     "version",
@@ -20,6 +22,7 @@ const KEYS: [&str; 11] = [
     "blocks",
     "risk",
     "groups",
+    "privacy",
     "input",
     "channels",
 ];
@@ -45,6 +48,7 @@ pub(super) fn read(
     let version = root.need("version").and_then(|node| node.version());
     let description = root.need("description").and_then(|node| node.text());
     let groups = root.need("groups").and_then(groups);
+    let privacy = optional(root.get("privacy"), privacy);
     *declared = Declared {
         blocks: optional(root.get("blocks"), pins).map(Option::unwrap_or_default),
         risk: root.need("risk").and_then(risk),
@@ -80,6 +84,7 @@ pub(super) fn read(
         blocks: declared.blocks.clone()?,
         risk: declared.risk?,
         groups: groups?,
+        privacy: privacy?.unwrap_or_default(),
         input: declared.input.clone()?,
         title: title?,
         deadline: deadline?,
@@ -106,6 +111,19 @@ fn risk(node: Node<'_>) -> Option<RiskLimits> {
     let autonomy =
         node.need("autonomy").and_then(|node| node.choice("autonomy", &Autonomy::ALL, Autonomy::as_str));
     Some(RiskLimits { highest: highest?, autonomy: autonomy? })
+}
+
+fn privacy(node: Node<'_>) -> Option<Privacy> {
+    let node = node.with_keys(&["retention_days", "local_models_only"])?;
+    let days = optional(node.get("retention_days"), |node| {
+        let days = node.value.as_u64().and_then(|days| u32::try_from(days).ok());
+        days.filter(|&days| days <= Privacy::MOST_DAYS).or_else(|| {
+            let advice = format!("Give a whole number up to {}, or 0 to keep cases.", Privacy::MOST_DAYS);
+            node.refuse("this is not a number of days", advice)
+        })
+    });
+    let local = optional(node.get("local_models_only"), |node| node.flag());
+    Some(Privacy { retention_days: days?.unwrap_or(0), local_models_only: local?.unwrap_or(false) })
 }
 
 fn groups(node: Node<'_>) -> Option<Groups> {

@@ -130,6 +130,10 @@ impl<'a> Node<'a> {
             .or_else(|| self.refuse(format!("there is no {what} `{text}`"), suggest(text, all.map(name))))
     }
 
+    pub fn flag(&self) -> Option<bool> {
+        self.value.as_bool().or_else(|| self.refuse("this must be true or false", "Write it without quotes."))
+    }
+
     pub fn version(&self) -> Option<semver::Version> {
         let version = self.value.as_str().and_then(|text| text.parse().ok());
         version.or_else(|| self.refuse("this is not a version", "Write three numbers, like `1.0.0`."))

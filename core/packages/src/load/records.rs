@@ -58,7 +58,9 @@ fn record_type(name: &str, root: Node<'_>) -> Option<(String, RecordType)> {
     });
     let title = root.value.get("title").and_then(Value::as_str);
     let title = title.map_or_else(|| super::workflow::title_from(name), str::to_owned);
-    let kind = RecordType { title, schema, indexed: indexed.collect(), guarded: Default::default() };
+    let indexed = indexed.collect();
+    let outlives_cases = optional(root.get("x-outlives-cases"), |node| node.flag())?.unwrap_or(false);
+    let kind = RecordType { title, schema, indexed, outlives_cases, guarded: Default::default() };
     named.then(|| (name.to_owned(), kind))
 }
 

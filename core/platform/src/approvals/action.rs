@@ -125,6 +125,15 @@ impl Action {
         self.votes.last().map(|vote| vote.at).filter(|_| self.state != ActionState::Pending)
     }
 
+    pub fn comments(&self) -> impl Iterator<Item = Digest> {
+        self.votes.iter().filter_map(|vote| vote.comment)
+    }
+
+    pub fn may_have_happened(&self) -> bool {
+        self.maybe_sent
+            || matches!(self.state, ActionState::Sending | ActionState::Confirmed | ActionState::Unknown)
+    }
+
     pub fn makers(&self) -> impl Iterator<Item = Id> {
         self.makers.iter().copied()
     }

@@ -75,6 +75,9 @@ impl Platform {
             let locked = self.load_case(case).await?;
             let actor = self.recheck(actor).await?;
             let proof = authorize(&actor, locked.state())?;
+            if locked.state().erased_at.is_some() {
+                return Err(Error::Stale("This case was erased.".to_owned()));
+            }
             let mut draft = Draft::new(self, actor.directory(), locked.unlock(&proof), &proof);
             let drafted = draft
                 .catch_up()
@@ -102,6 +105,9 @@ impl Platform {
                 Some(locked) => locked,
                 None => self.load_case(desk.case).await?,
             };
+            if locked.state().erased_at.is_some() {
+                return Err(Error::NotFound("case"));
+            }
             let directory = self.directory().await?;
             let mut draft = Draft::new(self, &directory, locked.unlock(&proof), &proof);
             let drafted = draft

@@ -16,6 +16,7 @@ mod scan;
 mod state;
 mod stored;
 mod teamwork;
+mod tombstone;
 mod view;
 
 pub use change::{Desk, Desks};

@@ -170,7 +170,8 @@ impl Platform {
         let mut query = Query::select();
         query.columns(["case_id", "fingerprint"]).from(REQUEST_KEYS.name).and_where(Expr::col("key").eq(key));
         let earlier = self.store.fetch_optional(&query).await?.ok_or(StoreError::Conflict)?;
-        if earlier.bytes(1)? != fingerprint {
+        // An erased case has no fingerprint left to compare.
+        if ![&fingerprint[..], &[]].contains(&earlier.bytes(1)?) {
             return Err(Error::invalid("Idempotency-Key", "was already used for a different request"));
         }
         Ok(earlier.parse(0)?)
@@ -195,7 +196,12 @@ impl Draft<'_> {
     }
 }
 
-fn first_state(id: Id, package: &countersign_packages::Package, opened_by: Id, now: Timestamp) -> CaseState {
+pub(super) fn first_state(
+    id: Id,
+    package: &countersign_packages::Package,
+    opened_by: Id,
+    now: Timestamp,
+) -> CaseState {
     CaseState {
         id,
         slug: package.character.slug.clone(),
@@ -219,6 +225,8 @@ fn first_state(id: Id, package: &countersign_packages::Package, opened_by: Id, n
         run: Run::default(),
         given: Default::default(),
         learning: Default::default(),
+        hold: None,
+        erased_at: None,
         traces: Vec::new(),
         jobs: Default::default(),
         actions: Default::default(),

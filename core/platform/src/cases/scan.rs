@@ -46,7 +46,9 @@ impl Platform {
             let state = self.unseal_state(id, row.int(1)?, row.text(2)?, row.bytes(3)?);
             // The columns are not sealed, so they only narrowed the search.
             states.extend(self.unless_altered(id, state, &mut scan).await?.filter(|state| {
-                let wanted = !state.changes_record && (!only_open || OPEN.contains(&state.status()));
+                let wanted = !state.changes_record
+                    && state.erased_at.is_none()
+                    && (!only_open || OPEN.contains(&state.status()));
                 wanted && state.slug == slug && self.policy.may_read(actor, state.facts()).is_ok()
             }));
         }

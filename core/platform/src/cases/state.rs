@@ -59,6 +59,11 @@ pub struct CaseState {
     pub comments: Vec<super::teamwork::Comment>,
     #[serde(default, skip_serializing_if = "crate::lessons::Learning::is_empty")]
     pub learning: crate::lessons::Learning,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<crate::erasure::Hold>,
+    /// From then on it has no content, and never changes again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub erased_at: Option<Timestamp>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,

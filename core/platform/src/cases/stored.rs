@@ -96,6 +96,7 @@ impl Platform {
         }
         let (version, head) = head.ok_or(Error::NotFound("case"))?;
         let state = self.unseal_state(id, version, head.text(2)?, head.bytes(1)?)?;
+        contents.extend(state.erased_at.map(|_| super::tombstone::no_input()));
         let package = self.package(state.package).await?;
         Ok(Locked(Case { version, state, contents: Contents::new(contents, Entropy::random()), package }))
     }

@@ -33,6 +33,8 @@ pub struct CaseView {
     pub opened_at: Timestamp,
     pub due_at: Option<Timestamp>,
     pub assignee: Option<String>,
+    pub erased_at: Option<Timestamp>,
+    pub hold: Option<crate::HoldView>,
     pub conversation: Option<crate::ConversationView>,
     pub messages: Vec<MessageView>,
     /// Null, and `files`, `steps`, `actions` and `tasks` empty, unless `readable`.
@@ -125,6 +127,13 @@ impl Platform {
         let state = &case.state;
         let can_work = self.policy.may_work(actor, state.facts()).is_ok();
         let outline = outline(actor, case);
+        if state.erased_at.is_some() {
+            return Ok(CaseView {
+                readable: true,
+                input: Arc::clone(case.contents.get(state.input)?),
+                ..outline
+            });
+        }
         let title = state.title.map(|title| case.read(title)).transpose()?.unwrap_or(outline.title.clone());
         let jobs: HashMap<_, _> = state.jobs.values().rev().map(|job| (&job.step, job)).collect();
         let steps = countersign_engine::outline(case.workflow(), &state.run)
@@ -148,6 +157,7 @@ impl Platform {
             tasks: tasks
                 .map(|(&serial, task)| task.row(actor.directory(), case, serial, &title))
                 .collect::<Result<_>>()?,
+            hold: self.view_hold(actor, case)?,
             conversation: self.view_conversation(case)?,
             messages: messages.collect::<Result<_>>()?,
             outcome: state.outcome().map(str::to_owned),
@@ -252,6 +262,8 @@ fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
         opened_at: state.opened_at,
         due_at: state.due_at,
         assignee: state.assignee.map(|person| actor.directory().name_of(person)),
+        erased_at: state.erased_at,
+        hold: None,
         conversation: None,
         messages: Vec::new(),
         input: Arc::default(),

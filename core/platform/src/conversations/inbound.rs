@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Peer, courtesy::is_courtesy};
 use crate::{Error, Platform, Result, cases::Draft, marks::put_mark};
 
-static SENDERS: Table = Table {
+pub static SENDERS: Table = Table {
     name: "senders",
     columns: &[
         Column::Text("id"),

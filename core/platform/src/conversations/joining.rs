@@ -70,6 +70,7 @@ impl Platform {
                 last_heard_at: Default::default(),
                 gathering: Some(Gathering::Until(draft.now)),
                 merged_into: None,
+                kept: Vec::new(),
             });
             rows(&mut draft.batch, case);
             draft.hear(message)
@@ -120,6 +121,7 @@ impl Draft<'_> {
         let mailed = self.directory.people.values().filter(|person| is_sender(&person.email));
         self.state.makers.extend(linked.chain(mailed.map(|person| person.id)));
 
+        conversation.kept.extend(message.kept.clone());
         let old: Peer = self.read(conversation.peer)?;
         let address = if conversation.authenticated { message.address.clone() } else { old.address.clone() };
         let peer = Peer {

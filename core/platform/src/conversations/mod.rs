@@ -11,6 +11,7 @@ mod status;
 
 use countersign_blocks::ChannelInfo;
 use countersign_types::{Digest, Id, Timestamp};
+pub use inbound::SENDERS;
 pub use joining::Remote;
 pub use reply::{Addressed, BLOCK, MANIFEST, ToSender, WRITTEN_AGAIN};
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub struct Conversation {
     /// The connector's name.
     pub channel: String,
     /// Of the [`Peer`].
-    peer: Digest,
+    pub peer: Digest,
     /// Whether the channel vouches for the peer's address.
     pub authenticated: bool,
     last_heard_at: Timestamp,
@@ -33,6 +34,9 @@ pub struct Conversation {
     pub gathering: Option<Gathering>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     merged_into: Option<Id>,
+    /// See [`countersign_blocks::Incoming::kept`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
 }
 
 /// Why a case's workflow has not begun.

@@ -43,6 +43,7 @@ impl Platform {
         let opened = self.open_conversation(&conversation.channel, &info, &incoming, |batch, new| {
             put_mark(batch, &mark, Some(new));
             sender.put(batch, Some(new));
+            self.note_shared(batch, id, new);
         });
         let new = match opened.await {
             Err(Error::Store(StoreError::Conflict)) if self.was_taken(&mark).await? => {
@@ -50,11 +51,11 @@ impl Platform {
             }
             new => new?,
         };
-        self.work_on(actor, id, |draft, _| {
+        let noted = self.work_on(actor, id, |draft, _| {
             draft.log_act("case.split", json!({ "message": message, "into": new }), []);
             Ok(new)
-        })
-        .await
+        });
+        self.erase_late_copy(id, noted.await).await
     }
 
     /// Copies a case's messages and files to another open case of the same sender, and cancels it.
@@ -109,6 +110,7 @@ impl Platform {
                 uploads.iter().filter(|(digest, _)| known.iter().all(|file| file.sha256 != *digest));
             draft.add_files(&missing.map(|(_, upload)| upload.clone()).collect::<Vec<_>>())?;
             draft.state.makers.extend(&case.state.makers);
+            self.note_shared(&mut draft.batch, id, into);
             draft.log_act("case.merged", json!({ "from": id }), []);
             if texts.is_empty() || draft.state.is_gathering() {
                 Ok(())
@@ -117,7 +119,7 @@ impl Platform {
             }
         })
         .await?;
-        self.work_on(actor, id, |draft, _| {
+        let closed = self.work_on(actor, id, |draft, _| {
             if draft.state.messages.len() != case.state.messages.len() {
                 return Err(Error::Stale("The sender has just written again. Merge once more.".to_owned()));
             }
@@ -128,8 +130,8 @@ impl Platform {
                 .for_each(|conversation| conversation.merged_into = Some(into));
             draft.log_act("case.cancelled", json!({ "merged_into": into }), []);
             draft.cancel()
-        })
-        .await
+        });
+        self.erase_late_copy(id, closed.await).await
     }
 }
 

@@ -96,6 +96,13 @@ impl Gateway {
         Some(self.connector(name).ok()?.health().await)
     }
 
+    /// One connector that fails does not stop the others.
+    pub async fn forget(&self, erased: &countersign_blocks::Forgotten) -> Result<(), String> {
+        let connectors: Vec<_> = self.0.borrow().by_name.values().cloned().collect();
+        let forgetting = connectors.iter().map(|connector| connector.forget(erased));
+        futures_util::future::join_all(forgetting).await.into_iter().collect()
+    }
+
     pub fn route(&self, name: &OperationRef, payload: &Value) -> Result<Route, String> {
         self.connector(&name.block)?.route(&name.operation, payload)
     }

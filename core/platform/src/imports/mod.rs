@@ -1,5 +1,6 @@
 //! Opens cases, or writes records, from a spreadsheet: upload, preview, confirm.
 
+mod erasure;
 mod forecast;
 mod read;
 mod run;
@@ -9,12 +10,14 @@ use std::time::Duration;
 
 use countersign_store::{Batch, Cell, StoreError};
 use countersign_types::{Digest, Id, Timestamp};
+pub use erasure::delete_upload;
 pub use forecast::{Forecast, Why};
 pub use read::{ImportOptions, ImportTarget, Preview};
 pub use run::Progress;
 use serde::{Deserialize, Serialize};
 
-use self::stored::{IMPORT_FILES, Import};
+use self::stored::Import;
+pub use self::stored::{IMPORT_FILES, IMPORTS};
 use crate::{Actor, Error, Operator, Platform, Result, tables::REQUEST_KEYS};
 
 /// A running import that has been silent for this long has lost its node.
@@ -111,12 +114,16 @@ impl Platform {
 
     async fn own_import(&self, actor: &Actor, id: Id) -> Result<Import> {
         let import = self.load_import(id).await?.filter(|import| import.owner == actor.id());
-        let mut import = import.ok_or(Error::NotFound("import"))?;
+        let import = import.ok_or(Error::NotFound("import"))?;
         self.import_schema(actor, &import.view.target)?;
+        Ok(self.as_it_stands(import))
+    }
+
+    fn as_it_stands(&self, mut import: Import) -> Import {
         if import.view.state == ImportState::Running && self.now().since(import.saved_at) > SILENCE {
             import.view.state = ImportState::Stopped("The server stopped while it ran.".to_owned());
         }
-        Ok(import)
+        import
     }
 
     /// Saves the next revision, unless another request did so first.

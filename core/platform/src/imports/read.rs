@@ -50,7 +50,7 @@ impl Preview {
     }
 }
 
-fn layout<'a>(schema: &'a Schema, target: &ImportTarget, key: Option<&'a str>) -> Layout<'a> {
+pub(super) fn layout<'a>(schema: &'a Schema, target: &ImportTarget, key: Option<&'a str>) -> Layout<'a> {
     Layout {
         schema,
         key: if target.records.is_some() { key.map_or(Key::Column, Key::Field) } else { Key::None },

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_store::{
-    Batch, Cell,
+    Batch,
     Column::{Bytes, Int, Text},
     OnConflict, Table,
 };
@@ -16,7 +16,7 @@ use crate::{Error, Platform, Result, key::Purpose};
 
 const KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
 
-static IMPORTS: Table = Table {
+pub static IMPORTS: Table = Table {
     name: "imports",
     columns: &[Text("id"), Int("expires_at"), Text("body"), Bytes("seal")],
     key_columns: 1,
@@ -79,8 +79,7 @@ impl Platform {
         let (mut expired, mut batch) = (Query::select(), Batch::default());
         expired.column("id").from(IMPORTS.name).and_where(Expr::col("expires_at").lte(self.now().micros()));
         for row in self.store.fetch(expired.limit(100)).await? {
-            batch.delete(&IMPORTS, row.text(0)?);
-            batch.delete(&IMPORT_FILES, Cell::text(row.text(0)?));
+            super::delete_upload(&mut batch, row.parse(0)?);
         }
         if batch.is_empty() { Ok(()) } else { Ok(self.store.commit(batch).await?) }
     }

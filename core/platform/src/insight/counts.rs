@@ -62,6 +62,13 @@ impl Counts {
             add(CLOSED, known.map_or(day_of(state.updated_at), |&(_, day, _)| day), 1);
         }
 
+        // An erased case no longer says what was done in it, but that work still counts.
+        for (measure, day, amount) in before.0.iter().filter(|_| state.erased_at.is_some()) {
+            if ![OPENED, OPEN, CLOSED].contains(&measure.as_str()) {
+                add(measure, *day, *amount as usize);
+            }
+        }
+
         let abstentions = state.tasks.values().filter(|task| task.kind == TaskKind::Abstained);
         let mut steps: BTreeSet<_> = abstentions.map(|task| &task.step).collect();
         add(ABSTENTIONS, opened, steps.len());

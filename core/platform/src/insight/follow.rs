@@ -85,6 +85,19 @@ impl Platform {
         Ok(Position { version: row.int(0)?, change: row.int(1)?, numbered: row.int(2)? })
     }
 
+    /// Moves the follower's version on too, so a round that read the cases before this cannot commit after it.
+    pub(crate) async fn unindex(&self, cases: &[Id], batch: &mut Batch) -> Result<()> {
+        let Position { version, change, numbered } = self.follower().await?;
+        batch.put(&FOLLOWER, [1.into(), (version + 1).into(), change.into(), numbered.into()]);
+        let mut query = Query::select();
+        query.column("number").from(FOLLOWED_CASES.name);
+        query.and_where(Expr::col("case_id").is_in(cases.iter().map(Id::to_string)));
+        for row in self.store.fetch(&query).await? {
+            batch.delete(&CASE_TERMS, row.int(0)?);
+        }
+        Ok(())
+    }
+
     /// Returns whether more is waiting.
     async fn follow_once(&self) -> Result<bool> {
         let from = self.follower().await?;
@@ -148,7 +161,6 @@ impl Platform {
 }
 
 impl Round {
-    /// Content that is gone leaves the index, so an erasure needs only its ledger entry.
     fn add(&mut self, id: &str, row: &Row, bodies: &HashMap<&str, &str>) -> Result<()> {
         let state: CaseState = serde_json::from_str(row.text(1)?)?;
         let before: Counts = row.optional_text(2)?.map(serde_json::from_str).transpose()?.unwrap_or_default();

@@ -6,7 +6,7 @@ mod follow;
 mod search;
 mod statistics;
 mod terms;
-mod words;
+pub mod words;
 
 use countersign_store::{
     Column::{Int, Text},
@@ -14,6 +14,7 @@ use countersign_store::{
 };
 pub use counts::DECISION_TIMES;
 pub use statistics::{AGES, DayFigures, Figures, Statistics};
+pub use terms::each_text;
 
 // `migrations/*/0004_search.sql` says what each is for.
 

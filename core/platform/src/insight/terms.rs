@@ -96,7 +96,7 @@ pub fn searchable(state: &CaseState) -> impl Iterator<Item = Digest> {
 }
 
 /// Values only: a schema's names are the same in every case.
-fn each_text(value: &Value, text: &mut impl FnMut(&str)) {
+pub fn each_text(value: &Value, text: &mut impl FnMut(&str)) {
     match value {
         Value::String(words) => text(words),
         Value::Number(number) => text(&number.to_string()),

@@ -31,6 +31,17 @@ pub fn index(text: &str, mut word: impl FnMut(&str)) {
     });
 }
 
+/// The text's words, in order and without their case and accents.
+pub fn folded(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    runs(text, |run, _| words.push(run.to_owned()));
+    words
+}
+
+pub fn is_unspaced(text: &str) -> bool {
+    text.chars().any(|c| script_of(c) == Script::Unspaced)
+}
+
 /// The last word may be unfinished.
 pub fn wanted(query: &str) -> Vec<Wanted> {
     let mut wanted: Vec<Wanted> = Vec::new();

@@ -77,6 +77,11 @@ pub(super) fn unfit(
     inputs: &Value,
     model: &dyn Model,
 ) -> Option<String> {
+    if !model.info().local
+        && directory.characters.get(slug).is_none_or(|today| today.oversight.local_models_only)
+    {
+        return Some(format!("This character uses only local models, and {} is not one.", model.info().name));
+    }
     let mark = skill.pass_mark?;
     let lessons = directory.lessons_for(slug, &skill.name);
     let result = match directory.exams.get(&terms(slug, step, skill, inputs, lessons, model)) {

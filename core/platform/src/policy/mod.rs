@@ -234,6 +234,17 @@ impl Policy {
         })
     }
 
+    /// To a package's policies, this is deciding the operation `erasure.erase`, of high risk.
+    pub fn may_erase(
+        &self,
+        actor: &Actor,
+        case: CaseFacts<'_>,
+        now: Timestamp,
+    ) -> Result<Authorized<Decide>> {
+        let operation = OperationRef { block: "erasure".to_owned(), operation: "erase".to_owned() };
+        self.may_decide(actor, case, &operation, Risk::High, now)
+    }
+
     pub fn may_delegate(&self, actor: &Actor, slug: &str) -> Result<Authorized<Delegate>> {
         let allowed = self.allows_for_character(actor, "delegate", slug);
         Authorized::when(allowed, actor, || {

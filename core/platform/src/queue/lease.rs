@@ -43,7 +43,7 @@ impl Draft<'_> {
     }
 
     /// Takes back the jobs of workers that have gone silent.
-    pub(super) fn recover_lapsed_leases(&mut self) -> Result<()> {
+    pub(crate) fn recover_lapsed_leases(&mut self) -> Result<()> {
         let now = self.now;
         for serial in self.jobs_that(|job| job.lease.is_some_and(|lease| lease.until <= now)) {
             let Some(job) = self.state.jobs.remove(&serial) else { continue };

@@ -100,6 +100,7 @@ impl Operator {
         platform.queue.until_stopped(platform.clone().keep_listening());
         platform.queue.until_stopped(platform.clone().keep_tidy());
         platform.queue.until_stopped(platform.clone().keep_following());
+        platform.queue.until_stopped(platform.clone().keep_erasing());
         platform.queue.until_stopped(platform.clone().keep_channels_polled());
         platform.queue.until_stopped(platform.clone().keep_notices_delivered());
         platform.queue.until_stopped(platform.clone().keep_inbox_reviewed());

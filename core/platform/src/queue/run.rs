@@ -126,7 +126,7 @@ impl Platform {
             tokio::time::sleep(LEASE / 3).await;
             match Box::pin(self.continue_case(desk, |draft| Ok(draft.renew(ticket)))).await {
                 Ok(true) => {}
-                Ok(false) => return,
+                Ok(false) | Err(Error::NotFound("case")) => return,
                 Err(error) => tracing::warn!(case = %desk.case, %error, "could not renew a lease"),
             }
         }

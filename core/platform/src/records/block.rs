@@ -64,7 +64,11 @@ impl Platform {
         if !self.was_taken(&mark).await? {
             let mut batch = Batch::default();
             let facts = Map::from_iter([("action".to_owned(), json!(proposal.action))]);
-            self.put_record(&mut batch, shelf, &before.with(shelf, &write)?, ENGINE, facts)?;
+            let mut after = before.with(shelf, &write)?;
+            if shelf.is_whole(&write) {
+                after.body.origin = Some(case);
+            }
+            self.put_record(&mut batch, shelf, &after, ENGINE, facts)?;
             put_mark(&mut batch, &mark, Some(case));
             self.store.commit(batch).await?;
         }

@@ -2,11 +2,13 @@
 
 mod access;
 mod block;
+mod erasure;
 mod stored;
 
 pub use access::{RecordFilter, Written};
 pub use block::{BLOCK, MANIFEST, guarded_risk, route};
 use countersign_packages::{Package, RecordType};
+pub use erasure::Kept;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -19,20 +19,23 @@ use crate::{
 const ROWS_AT_ONCE: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
-struct Body {
+pub(super) struct Body {
     /// The subject of its ledger entries, which must not hold its key.
-    id: Id,
+    pub id: Id,
     /// The last migration that it has been through.
     shape: u32,
     /// `None` once deleted.
-    values: Option<Value>,
+    pub values: Option<Value>,
+    /// The case that last wrote it whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Id>,
 }
 
 pub struct Stored {
     key: String,
     /// 0 if there is no row.
-    version: i64,
-    body: Body,
+    pub(super) version: i64,
+    pub(super) body: Body,
 }
 
 impl Stored {
@@ -57,6 +60,8 @@ impl Stored {
                 self.seen_version()
             )));
         }
+        // What is written after a deletion is no longer that case's.
+        self.body.origin.take_if(|_| self.body.values.is_none());
         let old = self.body.values.take().map(Map::deserialize).transpose()?.unwrap_or_default();
         self.body.values = write.values.as_ref().map(|changes| {
             let mut values = old;
@@ -76,7 +81,12 @@ impl Platform {
         let Some(row) =
             self.store.fetch_optional(select().and_where(Expr::col("id").eq(shelf.id(key)?))).await?
         else {
-            let body = Body { id: Id::generate(), shape: shelf.package.records.version(), values: None };
+            let body = Body {
+                id: Id::generate(),
+                shape: shelf.package.records.version(),
+                values: None,
+                origin: None,
+            };
             return Ok(Stored { key: key.to_owned(), version: 0, body });
         };
         in_shape(shelf, self.unseal(shelf, &row).await?).map_err(Error::Internal)
@@ -194,6 +204,7 @@ impl Platform {
     fn put_rows(&self, batch: &mut Batch, shelf: Shelf<'_>, stored: &Stored) -> Result<i64> {
         let (id, version, body) =
             (shelf.id(&stored.key)?, stored.version + 1, serde_json::to_string(&stored.body)?);
+        claim_version(batch, stored.body.id, version);
         for field in &shelf.kind.indexed {
             let value = stored.values().and_then(|values| values.get(field));
             let hash = value.map(|value| self.field_hash(shelf, field, value)).unwrap_or_default();
@@ -214,18 +225,22 @@ impl Platform {
     }
 
     async fn unseal(&self, shelf: Shelf<'_>, row: &Row) -> Result<Stored> {
+        self.unseal_under(&shelf.prefix(), row).await
+    }
+
+    pub(super) async fn unseal_under(&self, prefix: &str, row: &Row) -> Result<Stored> {
         let (id, version, body) = (row.text(0)?, row.int(1)?, row.text(2)?);
         if !self.key.verifies(
             Purpose::Record,
             &[id.as_bytes(), &version.to_be_bytes(), body.as_bytes()],
             row.bytes(3)?,
         ) {
-            let what = format!("a record under `{}` does not match its seal", shelf.prefix());
+            let what = format!("a record under `{prefix}` does not match its seal");
             self.raise_alarm(&format!("At version {version}, {what}.")).await;
             return Err(Error::Tampered(what));
         }
         Ok(Stored {
-            key: id.strip_prefix(&shelf.prefix()).unwrap_or(id).to_owned(),
+            key: id.strip_prefix(prefix).unwrap_or(id).to_owned(),
             version,
             body: serde_json::from_str(body)?,
         })
@@ -259,7 +274,14 @@ fn in_shape(shelf: Shelf<'_>, mut stored: Stored) -> Result<Stored, String> {
     Ok(stored)
 }
 
-fn select() -> SelectStatement {
+/// Erasure deletes a row, and with it the version that would refuse a stale write. This refuses it instead.
+pub(super) fn claim_version(batch: &mut Batch, record: Id, version: i64) {
+    if version > 1 {
+        crate::marks::put_mark(batch, &format!("record/{record}/{version}"), None);
+    }
+}
+
+pub(super) fn select() -> SelectStatement {
     Query::select().columns(["id", "version", "body", "seal"]).from(RECORDS.name).take()
 }
 

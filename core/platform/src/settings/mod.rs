@@ -116,8 +116,11 @@ impl SettingsEdit {
         Oversight::schema(package)?
             .check(&oversight)
             .map_err(|errors| Error::Invalid(errors.under("oversight")))?;
-        let oversight = serde_json::from_value(oversight)
-            .map_err(|_| Error::invalid("oversight", "takes whole numbers of hours"))?;
+        let oversight: Oversight = serde_json::from_value(oversight)
+            .map_err(|_| Error::invalid("oversight", "takes whole numbers of hours and days"))?;
+        if package.character.privacy.local_models_only && !oversight.local_models_only {
+            return Err(Error::invalid("oversight.local_models_only", "is required by the package"));
+        }
         let mut loosenings = package.settings.loosenings(&installed.settings, &values);
         loosenings.extend(installed.oversight.loosenings(&oversight));
         Ok(CheckedEdit { loosenings, next: changed.then_some(next) })

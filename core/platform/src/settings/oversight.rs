@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_packages::{Autonomy, Control, Package};
+use countersign_packages::{Autonomy, Control, Package, Privacy};
 use countersign_types::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -24,6 +24,9 @@ pub struct Oversight {
     pub expire_after_hours: u32,
     /// Ends the first reply to someone who wrote in.
     pub ai_notice: String,
+    /// A closed case is erased this long after its last change. Off at 0.
+    pub retention_days: u32,
+    pub local_models_only: bool,
 }
 
 impl Oversight {
@@ -40,9 +43,12 @@ impl Oversight {
             escalate_after_hours: 72,
             expire_after_hours: 0,
             ai_notice: "AI helps us to handle requests such as yours. People make the decisions.".to_owned(),
+            retention_days: character.privacy.retention_days,
+            local_models_only: character.privacy.local_models_only,
         };
         let chosen: Self = serde_json::from_value(super::overlay(serde_json::to_value(defaults)?, stored))?;
-        Ok(Self { autonomy: chosen.autonomy.min(character.risk.autonomy), ..chosen })
+        let local_models_only = chosen.local_models_only || character.privacy.local_models_only;
+        Ok(Self { autonomy: chosen.autonomy.min(character.risk.autonomy), local_models_only, ..chosen })
     }
 
     pub fn schema(package: &Package) -> Result<Schema> {
@@ -59,6 +65,8 @@ impl Oversight {
         let hours = |title| json!({ "title": title, "description": "0 means never.", "type": "integer", "minimum": 0, "maximum": 8760 });
         let modes_mean = "In paired, every action waits. In solo, low-risk ones run by themselves, and in autopilot medium-risk ones too.";
         let makers_mean = "Lets the person who opened a case approve its high-risk actions. Each such approval is marked in the ledger.";
+        let retention_means = "A closed case is erased for good this many days after its last change, unless it is under legal hold. 0 means never.";
+        let local_means = "A step whose model is not marked local goes to a local fallback, or to a person.";
         let properties = json!({
             "enabled": { "title": "Takes new cases", "type": "boolean" },
             "autonomy": { "title": "Autonomy", "description": modes_mean, "type": "string", "enum": modes },
@@ -69,6 +77,8 @@ impl Oversight {
             "escalate_after_hours": hours("Hours before escalation"),
             "ai_notice": { "title": "Notice in the first reply", "type": "string", "minLength": 10, "maxLength": 500 },
             "expire_after_hours": hours("Hours before an approval expires"),
+            "retention_days": { "title": "Days to keep closed cases", "description": retention_means, "type": "integer", "minimum": 0, "maximum": Privacy::MOST_DAYS },
+            "local_models_only": { "title": "Local models only", "description": local_means, "type": "boolean" },
         });
         let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
         json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties })
@@ -80,6 +90,8 @@ impl Oversight {
             "autonomy" | "expire_after_hours" => Some(Control::Lower),
             "staff" | "approvers" => Some(Control::None),
             "makers_may_approve" => Some(Control::False),
+            "retention_days" => Some(Control::Higher),
+            "local_models_only" => Some(Control::True),
             _ => None,
         }
     }
@@ -101,6 +113,14 @@ impl Oversight {
                 never_is_longest(after.expire_after_hours) > never_is_longest(self.expire_after_hours),
                 "Approvals stay valid for longer.".to_owned(),
             ),
+            (
+                never_is_longest(after.retention_days) < never_is_longest(self.retention_days),
+                format!(
+                    "Closed cases are erased {} days after their last change, old ones at once.",
+                    after.retention_days
+                ),
+            ),
+            (self.local_models_only && !after.local_models_only, "Cases may go to hosted models.".to_owned()),
         ];
         changes.into_iter().filter_map(|(loosens, sentence)| loosens.then_some(sentence)).collect()
     }

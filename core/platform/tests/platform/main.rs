@@ -7,6 +7,7 @@ mod admins;
 mod autonomy;
 mod chat;
 mod conversations;
+mod erasure;
 mod gateway;
 mod intake;
 mod lessons;

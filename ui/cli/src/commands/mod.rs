@@ -2,6 +2,7 @@ mod blocks;
 mod check;
 mod demo;
 mod doctor;
+pub mod erase;
 pub mod eval;
 pub mod import;
 pub mod ledger;
@@ -42,6 +43,8 @@ pub async fn run(Args { data, command, .. }: Args) -> Result<()> {
         Command::Tool(options) => tool::run(options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,
+        Command::Erase(options) => erase::run(&config, options).await,
+        Command::ExportPerson(options) => erase::export(&config, options).await,
         Command::Stop { target } => people::switch(&config, Change::Stop { target }).await,
         Command::Resume { target } => people::switch(&config, Change::Resume { target }).await,
         Command::Reseal => people::reseal(&config).await,
@@ -67,12 +70,17 @@ async fn operator(config: &Config) -> Result<Operator> {
 
 /// As [`operator`], but a mistyped folder does not become a new, empty installation.
 async fn existing_operator(config: &Config) -> Result<Operator> {
+    require_installation(config)?;
+    operator(config).await
+}
+
+fn require_installation(config: &Config) -> Result<()> {
     ensure!(
         Operator::is_set_up(&config.data),
         "{} holds no installation. Name its folder with --data",
         config.data.display()
     );
-    operator(config).await
+    Ok(())
 }
 
 /// Prints a line, and fails instead of panicking if the reader has gone.

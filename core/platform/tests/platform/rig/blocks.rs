@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 pub struct Bank {
     manifest: Arc<Manifest>,
     state: Mutex<Books>,
+    /// Calls wait while a test holds this.
+    pub counter: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -57,7 +59,11 @@ impl Bank {
         ];
         let operations: serde_json::Map<_, _> = operations.map(operation).into_iter().collect();
         let manifest = json!({ "name": "bank", "version": "1.0.0", "description": "For tests.", "operations": operations });
-        Arc::new(Self { manifest: Manifest::parse(&manifest.to_string()).unwrap(), state: Mutex::default() })
+        Arc::new(Self {
+            manifest: Manifest::parse(&manifest.to_string()).unwrap(),
+            state: Mutex::default(),
+            counter: Default::default(),
+        })
     }
 
     pub fn books(&self) -> MutexGuard<'_, Books> {
@@ -77,6 +83,7 @@ impl Connector for Bank {
     }
 
     async fn perform(&self, call: Call<'_>) -> Delivery {
+        let _turn = self.counter.lock().await;
         let (mut books, reason) = (self.books(), "The bank said no.".to_owned());
         let attempt = Attempt {
             key: call.key.to_owned(),

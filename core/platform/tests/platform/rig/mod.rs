@@ -56,7 +56,7 @@ pub struct Rig {
     pub database: Location,
     pub limits: BTreeMap<String, Limits>,
     clock: Clock,
-    folder: TempDir,
+    pub folder: TempDir,
 }
 
 pub fn package(workflow: &str) -> Files {

@@ -1,0 +1,59 @@
+//! Which cases hold a copy of another case, or of a record.
+
+use countersign_store::Batch;
+use countersign_types::Id;
+use sea_query::{Expr, ExprTrait, Query};
+
+use super::COPIES;
+use crate::{Platform, Result, cases::Draft, key::Purpose};
+
+impl Platform {
+    /// Must commit with the copy.
+    pub(crate) fn note_copy(&self, batch: &mut Batch, source: &str, case: Id) {
+        let case = case.to_string();
+        let seal = self.key.seal(Purpose::Copy, &[source.as_bytes(), case.as_bytes()]);
+        batch.put(&COPIES, [source.into(), case.into(), seal[..].into()]);
+    }
+
+    /// After a split or a merge, the same messages are in both.
+    pub(crate) fn note_shared(&self, batch: &mut Batch, one: Id, other: Id) {
+        self.note_copy(batch, &one.to_string(), other);
+        self.note_copy(batch, &other.to_string(), one);
+    }
+
+    /// A record as the source of a copy. Keyed, so that the row gives no key away.
+    pub(crate) fn record_source(&self, slug: &str, kind: &str, key: &str) -> String {
+        hex::encode(self.key.seal(Purpose::Copy, &[slug, kind, key].map(str::as_bytes)))
+    }
+
+    /// A row without its seal must not get a case erased.
+    pub(super) async fn copies_of(&self, source: &str) -> Result<Vec<Id>> {
+        let mut query = Query::select();
+        query.columns(["case_id", "seal"]).from(COPIES.name).and_where(Expr::col("source").eq(source));
+        let mut cases = Vec::new();
+        for row in self.store.fetch(&query).await? {
+            if self.key.verifies(Purpose::Copy, &[source.as_bytes(), row.text(0)?.as_bytes()], row.bytes(1)?)
+            {
+                cases.push(row.parse(0)?);
+            }
+        }
+        Ok(cases)
+    }
+}
+
+impl Draft<'_> {
+    /// `output` is that of `records.get` or `records.find`.
+    pub fn note_records_read(&mut self, given: &serde_json::Value, output: &serde_json::Value) {
+        let Some(kind) = given.get("type").and_then(|kind| kind.as_str()) else { return };
+        let found = output.get("items").and_then(|items| items.as_array());
+        for record in
+            found.into_iter().flatten().chain([output]).filter(|record| record.get("values").is_some())
+        {
+            if let Some(key) = record.get("key").and_then(|key| key.as_str()) {
+                let (source, case) =
+                    (self.platform.record_source(&self.state.slug, kind, key), self.state.id);
+                self.platform.note_copy(&mut self.batch, &source, case);
+            }
+        }
+    }
+}
