@@ -16,7 +16,7 @@ pub enum Column {
 }
 
 /// What happens to a row whose key is taken.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum OnConflict {
     /// The batch fails with [`crate::StoreError::Conflict`].
     Fail,

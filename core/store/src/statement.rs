@@ -14,7 +14,14 @@ const SQLITE_ROWS_PER_STATEMENT: usize = 32;
 
 /// The SQL of each shape of write seen so far.
 #[derive(Default)]
-pub(crate) struct Statements(HashMap<Vec<(&'static str, Verb, usize)>, Arc<str>>);
+pub(crate) struct Statements(HashMap<Vec<(Form, usize)>, Arc<str>>);
+
+/// One table can be written under more than one rule for conflicts.
+type Form = (&'static str, Verb, OnConflict);
+
+fn form(write: &Write) -> Form {
+    (write.table.name, write.verb, write.table.on_conflict)
+}
 
 impl Statements {
     /// A single statement with an array for each column: one round trip, and one plan however many
@@ -26,7 +33,7 @@ impl Statements {
     ) -> Result<(), StoreError> {
         let writes = sorted(batches);
         let groups: Vec<_> = groups(&writes).collect();
-        let shape = groups.iter().map(|(first, _)| (first.table.name, first.verb, 0)).collect();
+        let shape = groups.iter().map(|(first, _)| (form(first), 0)).collect();
         let sql = self
             .0
             .entry(shape)
@@ -58,7 +65,7 @@ impl Statements {
             while let Some(power) = rows.len().min(SQLITE_ROWS_PER_STATEMENT).checked_ilog2() {
                 let chunk;
                 (chunk, rows) = rows.split_at(1 << power);
-                let shape = vec![(first.table.name, first.verb, chunk.len())];
+                let shape = vec![(form(first), chunk.len())];
                 let sql = self.0.entry(shape).or_insert_with(|| sqlite_sql(first, chunk.len()).into());
                 let mut query = sqlx::query(AssertSqlSafe(Arc::clone(sql)));
                 for cell in chunk.iter().flat_map(|row| &row.cells) {
@@ -78,14 +85,12 @@ impl Statements {
 /// Every node locks rows in this one order, so their writes do not deadlock.
 fn sorted(batches: &[Batch]) -> Vec<&Write> {
     let mut writes: Vec<_> = batches.iter().flat_map(|batch| &batch.writes).collect();
-    writes.sort_by_key(|write| (write.table.name, write.verb, write.cells.first()));
+    writes.sort_by_key(|write| (form(write), write.cells.first()));
     writes
 }
 
 fn groups<'a>(writes: &'a [&'a Write]) -> impl Iterator<Item = (&'a Write, &'a [&'a Write])> {
-    writes
-        .chunk_by(|a, b| (a.table.name, a.verb) == (b.table.name, b.verb))
-        .filter_map(|rows| Some((*rows.first()?, rows)))
+    writes.chunk_by(|a, b| form(a) == form(b)).filter_map(|rows| Some((*rows.first()?, rows)))
 }
 
 fn columns(write: &Write) -> &'static [Column] {

@@ -130,6 +130,7 @@ impl Platform {
         if state.erased_at.is_some() {
             return Ok(CaseView {
                 readable: true,
+                outcome: state.outcome().map(str::to_owned),
                 input: Arc::clone(case.contents.get(state.input)?),
                 ..outline
             });

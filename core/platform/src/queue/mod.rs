@@ -92,6 +92,7 @@ impl Operator {
     pub fn start(&self, role: Role) {
         let platform = &self.0;
         platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
+        platform.queue.until_stopped(platform.clone().keep_erasing());
         if role == Role::Web {
             return platform.queue.until_stopped(platform.clone().keep_signalling());
         }
@@ -100,7 +101,6 @@ impl Operator {
         platform.queue.until_stopped(platform.clone().keep_listening());
         platform.queue.until_stopped(platform.clone().keep_tidy());
         platform.queue.until_stopped(platform.clone().keep_following());
-        platform.queue.until_stopped(platform.clone().keep_erasing());
         platform.queue.until_stopped(platform.clone().keep_channels_polled());
         platform.queue.until_stopped(platform.clone().keep_notices_delivered());
         platform.queue.until_stopped(platform.clone().keep_inbox_reviewed());

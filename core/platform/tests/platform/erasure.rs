@@ -109,7 +109,7 @@ async fn nothing_of_an_erased_case_stays_and_its_neighbour_is_untouched() {
     let view = rig.case(case).await;
     assert!(view.erased_at.is_some() && view.status == CaseStatus::Cancelled && view.actions.is_empty());
     assert_eq!((rig.inbox("ann").await, rig.notices("sue").await), (1, vec![]));
-    refused(rig.decide_as(&rig.web("ann").await, &waiting, Verdict::Approve).await, 409, "was erased");
+    refused(rig.decide_as(&rig.web("ann").await, &waiting, Verdict::Approve).await, 404, "no such approval");
     refused(rig.platform().reopen(&sam, case, None).await, 409, "was erased");
     assert_eq!(rig.apply("erased").await, case, "the same idempotency key");
     assert!(rig.erase(case).await.unwrap().is_empty());
