@@ -95,7 +95,7 @@ async fn what_is_past_a_limit_is_refused_early_and_in_little_memory() {
     let refused = Box::pin(replies.filter(|reply| std::future::ready(reply.status != 404))).next().await;
     refused.unwrap().refused(429, "25 requests a second");
     assert!(join_all([0; 30].map(|_| ask("/healthz"))).await.iter().all(|reply| reply.status == 200));
-    world.finish_after_alarm("head is too large").await;
+    world.finish().await;
 }
 
 #[tokio::test]

@@ -7,7 +7,10 @@ mod approvals;
 mod authors;
 mod chats;
 mod commands;
+mod contract;
 mod crashes;
+#[cfg(unix)]
+mod deployment;
 mod forgery;
 mod gateway;
 mod harness;

@@ -14,12 +14,7 @@ pub struct Visitor {
 
 impl World {
     pub fn visitor(&self) -> Visitor {
-        Visitor {
-            http: self.http().clone(),
-            site: self.site(),
-            cookies: BTreeMap::new(),
-            csrf: String::new(),
-        }
+        Visitor::at(self.http(), self.site())
     }
 
     pub async fn signed_in(&self, email: &str) -> Visitor {
@@ -33,6 +28,17 @@ impl World {
 }
 
 impl Visitor {
+    pub fn at(http: &reqwest::Client, site: String) -> Self {
+        Self { http: http.clone(), site, cookies: BTreeMap::new(), csrf: String::new() }
+    }
+
+    /// Sends a form that must be accepted.
+    pub async fn post(&mut self, path: &str, form: &str) -> Response {
+        let response = self.send(Method::POST, path, form).await;
+        assert_eq!(response.status(), 303, "{path}: {}", response.text().await.unwrap());
+        response
+    }
+
     pub async fn page(&mut self, path: &str) -> String {
         let page = self.send(Method::GET, path, "").await.text().await.unwrap();
         if let Some((_, rest)) = page.split_once(r#"name="csrf" value=""#) {
@@ -50,6 +56,7 @@ impl Visitor {
             .header(header::COOKIE, cookies.join("; "));
         if method == Method::POST {
             request = request
+                .header(header::ORIGIN, &self.site)
                 .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
                 .body(format!("csrf={}&{form}", self.csrf));
         }

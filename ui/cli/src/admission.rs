@@ -16,10 +16,11 @@ use actix_web::{
     error::PayloadError,
     http::StatusCode,
     middleware::Next,
-    web::Bytes,
+    web::{Bytes, Data},
 };
 use countersign_api::Problem;
 use countersign_platform::MOST_UPLOAD_BYTES;
+use countersign_web::Site;
 use futures_util::{StreamExt, stream};
 use governor::{DefaultKeyedRateLimiter, Quota};
 use serde::Deserialize;
@@ -89,7 +90,8 @@ pub async fn admit(
     let Some(admission) = admission.filter(|_| request.path() != "/healthz") else {
         return next.call(request).await;
     };
-    if request.peer_addr().is_some_and(|peer| admission.rates.check_key(&peer.ip()).is_err()) {
+    let address = request.app_data::<Data<Site>>().and_then(|site| site.client_address(request.request()));
+    if address.is_some_and(|address| admission.rates.check_key(&address).is_err()) {
         let limit = format!("One address may send {} requests a second.", admission.limits.per_second);
         return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, limit).into());
     }

@@ -13,6 +13,9 @@ use tracing_subscriber::{
     prelude::*,
 };
 
+/// Without the error that the HTTP library logs whenever a stranger sends something malformed.
+const USUAL: &str = "warn,countersign=info,actix_http::h1::dispatcher=off";
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum LogFormat {
     Text,
@@ -23,8 +26,7 @@ pub struct Telemetry(Option<SdkTracerProvider>);
 
 impl Telemetry {
     pub fn start(format: LogFormat, with_traces: bool) -> Result<Self> {
-        let chosen =
-            EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
+        let chosen = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(USUAL));
         // These libraries log case text, and the second also passwords.
         let never = Targets::new()
             .with_default(LevelFilter::TRACE)
