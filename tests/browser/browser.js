@@ -27,7 +27,7 @@ export async function inspect(page, name) {
     await page.setViewportSize({ width, height: 900 });
     // As tall as the page, so that nothing that sticks to the window's edge covers its middle.
     await page.setViewportSize({ width, height: Math.min(await page.evaluate(() => document.body.scrollHeight), 3000) });
-    await page.getByRole("link", { name: "Countersign", exact: true }).click({ trial: true });
+    if (!page.url().startsWith("file:")) await page.getByRole("link", { name: "Countersign", exact: true }).click({ trial: true });
     for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
       const view = `${name}-${width}-${colorScheme}`;
       await page.emulateMedia({ colorScheme });

@@ -5,6 +5,7 @@
 mod access;
 mod approvals;
 mod authors;
+mod backups;
 mod chats;
 mod commands;
 mod contract;

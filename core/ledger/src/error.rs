@@ -26,6 +26,9 @@ pub enum LedgerError {
     Witness { path: PathBuf, reason: String },
     #[error("line {line} of the export {reason}")]
     BadExport { line: u64, reason: &'static str },
+    /// In a row that the ledger does not hold itself.
+    #[error("stored data was changed outside Countersign: {0}")]
+    Altered(String),
     #[error("the case file {0}")]
     BadCaseFile(&'static str),
     #[error("a case file is limited to 256 MiB")]

@@ -86,6 +86,7 @@ impl Platform {
         let opened = self.begin_case(&directory, &proof, beginning, |draft| {
             let id = draft.state.id;
             draft.state.parent = Some((parent.id, generation));
+            draft.state.after_restore = parent.doubt_to_inherit(&directory);
             draft.state.makers.extend(parent.everyone_who_typed());
             put_mark(&mut draft.batch, mark, Some(id));
             self.note_copy(&mut draft.batch, &parent.id.to_string(), id);

@@ -141,6 +141,12 @@ impl Operator {
         InstanceKey::exists(data)
     }
 
+    /// What tells this installation's backups from others, without opening its database.
+    pub fn ledger_name(data: &std::path::Path) -> Result<String> {
+        Ok(countersign_ledger::first_key(InstanceKey::load_or_create(data)?.seal(Purpose::Ledger, &[]))
+            .to_string())
+    }
+
     /// The address that links in notices begin with, without a closing slash.
     pub fn set_site(&self, site: String) {
         self.0.site.get_or_init(|| site);

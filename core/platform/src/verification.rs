@@ -23,6 +23,8 @@ pub struct LedgerState {
     pub public_key: String,
     /// How many entries this node's witness file vouches for, or why it does not.
     pub witnessed: Result<Option<u64>, String>,
+    /// Each restore that the ledger owns up to, in words.
+    pub gaps: Vec<String>,
     pub verifying: bool,
     pub last_verification: Option<Verification>,
 }
@@ -86,6 +88,7 @@ impl Platform {
             public_key: shown(self.ledger.public_key().await)?
                 .map_or_else(|fault| fault, |key| key.to_string()),
             witnessed: shown(self.ledger.witnessed().await)?,
+            gaps: shown(self.ledger.gaps().await)?.iter().flatten().map(ToString::to_string).collect(),
             verifying,
             last_verification,
         })
@@ -97,7 +100,7 @@ impl Platform {
         let Ok(turn) = Verifying::clone(&self.verifying).try_lock_owned() else { return Ok(false) };
         let platform = self.clone();
         self.queue.until_stopped(async move {
-            let (kind, facts) = match shown(platform.ledger.verify().await) {
+            let (kind, facts) = match shown(platform.verify_everything(&Default::default()).await) {
                 Ok(Ok(verified)) => (VERIFIED, json!({ "entries": verified.entries, "root": verified.root })),
                 Ok(Err(fault)) => {
                     platform.raise_alarm(&format!("The ledger fails verification: {fault}.")).await;

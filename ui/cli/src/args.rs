@@ -76,6 +76,15 @@ pub enum Command {
     Erase(crate::commands::erase::Options),
     /// Write one person's data to a ZIP file
     ExportPerson(crate::commands::erase::ExportOptions),
+    /// Write the whole database to a file, while servers go on running. The instance key is not in it
+    Backup { file: PathBuf },
+    /// Fill the database from a backup, with every node stopped. Nothing is sent until `recovery release`
+    Restore(crate::commands::backup::RestoreOptions),
+    /// After a restore: go through what may have been sent, and let the gateway go on
+    #[command(subcommand)]
+    Recovery(crate::commands::backup::RecoveryCommand),
+    /// Move the data folder's SQLite database to the empty PostgreSQL database in `database_url`
+    Move,
     /// Hold approved actions, on every node, until `resume`
     Stop {
         /// all, character:SLUG or connector:NAME

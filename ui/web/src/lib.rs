@@ -96,6 +96,7 @@ fn mounts() -> Vec<Mount> {
         ("/cases/{id}/files/{file}", show(case::file), None),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),
+        ("/admin/recovery", show(admin::recovery::page), Some(submit(admin::recovery::act))),
         ("/admin/skills", show(admin::skills::page), Some(submit(admin::skills::run))),
         ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
         ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),

@@ -57,6 +57,9 @@ impl Draft<'_> {
         if let Err(broken) = self.directory.require_intact() {
             return Ok(Clearance::Held(broken.to_string()));
         }
+        if self.directory.is_held_after_restore() {
+            return Ok(Clearance::Held(crate::recovery::HELD.to_owned()));
+        }
         if let Some(target) =
             [action.operation.block.clone(), self.platform.gateway.carrier(&action.operation.block)]
                 .iter()

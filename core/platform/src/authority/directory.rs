@@ -34,6 +34,7 @@ pub enum Grant {
     ChatLink(ChatLink),
     Provider(Provider),
     Request(Request),
+    Restore(crate::recovery::Restore),
     Mapping(crate::GroupMapping),
 }
 
@@ -65,6 +66,9 @@ pub struct Directory {
     pub stops: BTreeMap<Target, Stop>,
     pub requests: BTreeMap<Id, Request>,
     pub mapping: crate::GroupMapping,
+    pub restore: Option<crate::recovery::Restore>,
+    /// Whether this node has seen a restore that `restore` does not show yet.
+    pub went_back: bool,
     /// The active people of each group.
     pub(super) members: HashMap<String, Vec<Arc<Person>>>,
     pub characters: BTreeMap<String, Installed>,
@@ -94,6 +98,7 @@ impl Grant {
             Self::ChatLink(link) => format!("chat/{}", link.id),
             Self::Provider(provider) => format!("provider/{}/{}", provider.kind, provider.name),
             Self::Mapping(_) => "mapping".to_owned(),
+            Self::Restore(_) => "restore".to_owned(),
             Self::Stop(stop) => format!("stop/{}", stop.target),
             Self::Request(request) => format!("request/{}", request.id),
         }
@@ -116,6 +121,7 @@ impl Directory {
             Grant::ChatLink(link) => drop(self.chat_links.insert(link.id, link)),
             Grant::Provider(provider) => drop(self.providers.insert(provider.key(), provider)),
             Grant::Mapping(mapping) => self.mapping = mapping,
+            Grant::Restore(restore) => self.restore = Some(restore),
             Grant::Stop(stop) => drop(self.stops.insert(stop.target.clone(), stop)),
             Grant::Request(request) => drop(self.requests.insert(request.id, request)),
             Grant::Token(token) => {

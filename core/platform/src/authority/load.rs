@@ -13,7 +13,7 @@ use crate::{
 impl Platform {
     pub(super) async fn load_directory(&self, previous: Option<&Directory>) -> Result<Directory> {
         let (ticks, rows, head) = loop {
-            let ticks = self.authority_ticks().await?;
+            let (ticks, _) = self.authority_ticks().await?;
             let rows = self
                 .store
                 .fetch(Query::select().columns(["key", "body", "seal"]).from(AUTHORITY.name))
@@ -23,7 +23,7 @@ impl Platform {
                 .store
                 .fetch_optional(head.columns(["version", "seal"]).from(AUTHORITY_HEAD.name))
                 .await?;
-            if self.authority_ticks().await? == ticks {
+            if self.authority_ticks().await?.0 == ticks {
                 break (ticks, rows, head);
             }
         };

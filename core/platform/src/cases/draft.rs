@@ -84,6 +84,12 @@ impl<'a> Draft<'a> {
         self.entries.last_mut().into_iter().for_each(|entry| entry.actor.clone_from(&self.by));
     }
 
+    /// Records what an admin or the command line had the engine do.
+    pub fn log_for(&mut self, by: &str, kind: &'static str, facts: Value) {
+        self.log(kind, facts, []);
+        self.entries.last_mut().into_iter().for_each(|entry| by.clone_into(&mut entry.actor));
+    }
+
     /// Keeps words that may quote the case where they can be erased.
     pub fn put_text(&mut self, text: impl Into<String>) -> Digest {
         self.contents.put(Value::String(text.into()))
@@ -102,6 +108,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<Change> {
+        self.question_actions_in_doubt()?;
         let dispatches = self.lease_due_jobs()?;
         let Self { mut case, platform, mut batch, mut entries, before, touched, now, alarms, .. } = self;
         let index = Index::of(&case.state);

@@ -82,15 +82,17 @@ impl Platform {
 
     /// `file` must be one of the case's own.
     pub(crate) async fn load_file(&self, case: Id, file: FileRef) -> Result<Attachment> {
+        self.watch(case, self.load_and_check_file(case, file).await).await
+    }
+
+    pub(crate) async fn load_and_check_file(&self, case: Id, file: FileRef) -> Result<Attachment> {
         let mut query = Query::select();
         query.column("bytes").from(FILE_CHUNKS.name).and_where(Expr::col("case_id").eq(case.to_string()));
         query.and_where(Expr::col("file_id").eq(file.file_id.to_string())).order_by("position", Order::Asc);
         let rows = self.store.fetch(&query).await?;
         let bytes = rows.iter().map(|row| row.bytes(0)).collect::<Result<Vec<_>, _>>()?.concat();
         if Digest::of(&[&bytes]) != file.sha256 {
-            return self
-                .watch(case, Err(Error::Tampered(format!("file {} does not match its hash", file.file_id))))
-                .await;
+            return Err(Error::Tampered(format!("file {} does not match its hash", file.file_id)));
         }
         Ok(Attachment { file, bytes: bytes.into() })
     }

@@ -227,6 +227,7 @@ pub(super) fn first_state(
         learning: Default::default(),
         hold: None,
         erased_at: None,
+        after_restore: None,
         traces: Vec::new(),
         jobs: Default::default(),
         actions: Default::default(),

@@ -64,6 +64,8 @@ pub struct CaseState {
     /// From then on it has no content, and never changes again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub erased_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after_restore: Option<crate::recovery::Standing>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,

@@ -79,7 +79,7 @@ impl Platform {
         self.watch(id, self.load_and_check(id).await).await
     }
 
-    async fn load_and_check(&self, id: Id) -> Result<Locked> {
+    pub(crate) async fn load_and_check(&self, id: Id) -> Result<Locked> {
         // One statement, so that state and content are of one moment.
         let mut contents = select_contents(id, false);
         let mut query = Query::select();

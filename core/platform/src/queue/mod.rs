@@ -93,6 +93,7 @@ impl Operator {
         let platform = &self.0;
         platform.queue.until_stopped(platform.clone().keep_ledger_sealed());
         platform.queue.until_stopped(platform.clone().keep_erasing());
+        platform.queue.until_stopped(platform.clone().keep_watching_for_a_restore());
         if role == Role::Web {
             return platform.queue.until_stopped(platform.clone().keep_signalling());
         }

@@ -15,6 +15,8 @@ mod lists;
 mod quorum;
 mod random;
 mod records;
+mod releases;
+mod restores;
 mod revising;
 mod rig;
 mod sign_in;

@@ -80,6 +80,12 @@ pub struct Backup<R> {
 }
 
 impl<R: Read + Seek> Backup<R> {
+    /// Whether the file begins as a backup does.
+    pub fn is_meant_by(mut input: R) -> bool {
+        let mut start = [0; HEADING.len()];
+        input.read_exact(&mut start).is_ok() && start == HEADING
+    }
+
     /// Reads the whole file once, so that a damaged one is refused before anything is changed.
     pub fn open(mut input: R) -> Result<Self, BackupError> {
         let size = input.seek(io::SeekFrom::End(0))?;

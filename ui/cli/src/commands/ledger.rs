@@ -113,7 +113,7 @@ fn kept(path: &Path) -> Result<Checkpoint> {
 }
 
 async fn verify_database(config: &Config, trust: &Trust) -> Result<()> {
-    let verified = existing_operator(config).await?.ledger().verify_with(trust).await?;
+    let verified = existing_operator(config).await?.verify(trust).await?;
     say!("The ledger is whole: {} entries, and {} not yet sealed.", verified.entries, verified.unsealed);
     if verified.witnessed.is_none() && verified.entries > 0 {
         eprintln!("There is no witness file here, so entries cut from the end would not be noticed.");

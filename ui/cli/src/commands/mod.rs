@@ -1,3 +1,4 @@
+pub mod backup;
 mod blocks;
 mod check;
 mod demo;
@@ -45,6 +46,10 @@ pub async fn run(Args { data, command, .. }: Args) -> Result<()> {
         Command::Ledger(command) => ledger::run(&config, command).await,
         Command::Erase(options) => erase::run(&config, options).await,
         Command::ExportPerson(options) => erase::export(&config, options).await,
+        Command::Backup { file } => backup::back_up(&config, file).await,
+        Command::Restore(options) => backup::restore(&config, options).await,
+        Command::Move => backup::move_to_postgres(&config).await,
+        Command::Recovery(command) => backup::recovery(&config, command).await,
         Command::Stop { target } => people::switch(&config, Change::Stop { target }).await,
         Command::Resume { target } => people::switch(&config, Change::Resume { target }).await,
         Command::Reseal => people::reseal(&config).await,

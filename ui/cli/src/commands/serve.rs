@@ -87,6 +87,9 @@ impl Server {
             session_lasts: Duration::from_hours(config.session_hours.into()),
             provider: provider.map(|provider| Arc::new(provider) as _),
         });
+        if let Err(error) = operator.notice_restore().await {
+            tracing::warn!(%error, "could not check whether the database was restored");
+        }
         for package in operator.install(sources, &config.characters).await? {
             tracing::error!("{} is set aside:\n{}", package.origin, package.errors);
         }

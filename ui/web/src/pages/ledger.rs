@@ -151,7 +151,9 @@ fn verification(state: &LedgerState) -> Markup {
             Err(why) => (fault(why)),
         }
     };
-    html! { (Summary::default().row("Full verification", last).row("Checkpoint", checkpoint).row("Witness", witness)) }
+    let gaps = (!state.gaps.is_empty()).then(|| html! { @for gap in &state.gaps { p { (gap) } } });
+    let summary = Summary::default().row("Full verification", last).row("Checkpoint", checkpoint);
+    html! { (summary.row("Witness", witness).row_if("Gaps", gaps)) }
 }
 
 pub async fn verify_or_export(user: &User, Submission { fields, .. }: Submission) -> Result<HttpResponse> {

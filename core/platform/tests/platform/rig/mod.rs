@@ -85,10 +85,9 @@ impl Rig {
         Self::with(package(workflow)).await
     }
 
-    pub async fn with(files: Files) -> Self {
-        let (folder, bank, model, clock) =
-            (tempfile::tempdir().unwrap(), Bank::new(), Drafter::new(), Clock::default());
-        let database = Location::scratch(folder.path()).await.unwrap();
+    /// On whatever the folder and the database already hold.
+    pub async fn on(folder: TempDir, database: Location) -> Self {
+        let (bank, model, clock) = (Bank::new(), Drafter::new(), Clock::default());
         let (chat, post) = (Line::new("chat"), Line::new("post"));
         let operator = open(
             &folder,
@@ -99,8 +98,13 @@ impl Rig {
             BTreeMap::new(),
         )
         .await;
-        let rig =
-            Self { operator, bank, chat, post, model, database, limits: BTreeMap::new(), clock, folder };
+        Self { operator, bank, chat, post, model, database, limits: BTreeMap::new(), clock, folder }
+    }
+
+    pub async fn with(files: Files) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Location::scratch(folder.path()).await.unwrap();
+        let rig = Self::on(folder, database).await;
         assert_eq!(rig.install(files).await, None);
         let people = [
             ("sam", "staff"),

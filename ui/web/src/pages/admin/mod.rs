@@ -8,6 +8,7 @@ pub mod packages;
 pub mod people;
 pub mod person;
 pub mod providers;
+pub mod recovery;
 pub mod requests;
 pub mod settings;
 pub mod skills;

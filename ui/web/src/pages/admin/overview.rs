@@ -18,6 +18,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     };
     let is_alone = user.platform.people(&user.actor)?.len() == 1;
     let content = html! {
+        (super::recovery::notice(user))
         (ledger::alarms(user).await?)
         @if is_alone {
             (kit::banner(Tone::Progress, "You are the only person here", kit::link_button(Weight::Primary, "Choose characters and people", "/admin/welcome")))
