@@ -3,11 +3,10 @@ use std::{fs::OpenOptions, path::Path, time::Duration};
 use include_dir::{Dir, include_dir};
 use sqlx::{
     ConnectOptions, Connection as _, Database, PgConnection, PgPool, SqlSafeStr, SqliteConnection,
-    SqlitePool,
     migrate::{Migration, MigrationType, Migrator},
     pool::PoolOptions,
     postgres::PgConnectOptions,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode},
 };
 
 use crate::{Location, StoreError};
@@ -16,7 +15,14 @@ pub(crate) static SQLITE_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../
 pub(crate) static POSTGRES_MIGRATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../migrations/postgres");
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
-const CACHED_STATEMENTS: usize = 256;
+pub(crate) const CACHED_STATEMENTS: usize = 256;
+pub(crate) const SQLITE_PRAGMAS: [(&str, &str); 5] = [
+    ("synchronous", "full"),
+    ("fullfsync", "on"),
+    ("secure_delete", "on"),
+    ("temp_store", "memory"),
+    ("wal_autocheckpoint", "4000"),
+];
 
 /// Queue tables are empty when their plans are cached and may hold millions of rows a minute
 /// later, so every plan must use an index. An acknowledged commit must be on disk.
@@ -28,9 +34,10 @@ pub(crate) enum Target {
     Postgres(Box<PgConnectOptions>),
 }
 
+/// For whatever is neither a read nor a batch.
 #[derive(Clone)]
-pub(crate) enum Pool {
-    Sqlite(SqlitePool),
+pub(crate) enum Upkeep {
+    Sqlite(Box<SqliteConnectOptions>),
     Postgres(PgPool),
 }
 
@@ -43,13 +50,10 @@ impl Target {
     pub fn of(location: &Location) -> Result<Self, StoreError> {
         Ok(match location {
             Location::Sqlite(path) => Self::Sqlite(Box::new(
-                SqliteConnectOptions::new()
+                SQLITE_PRAGMAS
+                    .into_iter()
+                    .fold(SqliteConnectOptions::new(), |options, (name, value)| options.pragma(name, value))
                     .filename(path)
-                    .synchronous(SqliteSynchronous::Full)
-                    .pragma("fullfsync", "on")
-                    .pragma("secure_delete", "on")
-                    .pragma("temp_store", "memory")
-                    .pragma("wal_autocheckpoint", "4000")
                     .busy_timeout(PATIENCE)
                     .statement_cache_capacity(CACHED_STATEMENTS)
                     .disable_statement_logging(),
@@ -80,31 +84,11 @@ impl Target {
         }
     }
 
-    pub fn readers(&self) -> Pool {
+    pub fn upkeep(&self) -> Upkeep {
         match self {
-            Self::Sqlite(options) => {
-                Pool::Sqlite(pool(4).connect_lazy_with(options.clone().pragma("query_only", "on")))
-            }
-            Self::Postgres(options) => Pool::Postgres(
-                pool(8)
-                    .after_connect(|connection: &mut PgConnection, _| Box::pin(start_session(connection)))
-                    .connect_lazy_with((**options).clone()),
-            ),
+            Self::Sqlite(options) => Upkeep::Sqlite(options.clone()),
+            Self::Postgres(options) => Upkeep::Postgres(pool(2).connect_lazy_with((**options).clone())),
         }
-    }
-
-    pub async fn writer(&self) -> Result<Connection, StoreError> {
-        Ok(match self {
-            Self::Sqlite(options) => {
-                Connection::Sqlite(options.clone().pragma("cache_size", "-8000").connect().await?)
-            }
-            Self::Postgres(options) => {
-                let mut connection = options.connect().await?;
-                start_session(&mut connection).await?;
-                sqlx::raw_sql("SET plan_cache_mode = force_generic_plan").execute(&mut connection).await?;
-                Connection::Postgres(connection)
-            }
-        })
     }
 }
 
@@ -112,8 +96,13 @@ pub(crate) fn pool<D: Database>(size: u32) -> PoolOptions<D> {
     PoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false)
 }
 
-async fn start_session(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
-    sqlx::raw_sql(POSTGRES_SESSION).execute(connection).await.map(drop)
+pub(crate) async fn connect_postgres(options: &PgConnectOptions) -> Result<PgConnection, StoreError> {
+    let connect = async {
+        let mut connection = options.connect().await?;
+        sqlx::raw_sql(POSTGRES_SESSION).execute(&mut connection).await?;
+        Ok(connection)
+    };
+    tokio::time::timeout(PATIENCE, connect).await.map_err(|_| StoreError::silent())?
 }
 
 /// Creates the database for its owner's eyes only, and waits until no other process is migrating it.

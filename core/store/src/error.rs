@@ -21,34 +21,54 @@ impl StoreError {
     pub fn silent() -> Self {
         Self::Unreachable("it did not answer in time".to_owned())
     }
-}
 
-impl From<sqlx::Error> for StoreError {
-    fn from(error: sqlx::Error) -> Self {
+    pub(crate) fn stopping() -> Self {
+        Self::Unreachable("the program is stopping".to_owned())
+    }
+
+    /// Takes PostgreSQL's SQLSTATE, or SQLite's extended result code.
+    fn answered(code: &str, message: &str) -> Self {
+        const KEY_TAKEN: &str = "23505";
         const SERIALIZATION_FAILURE: &str = "40001";
         const DEADLOCK: &str = "40P01";
-        const SQLITE_TRIGGER_ABORT: &str = "1811";
         const SHUTTING_DOWN: &str = "57P";
         const DISK_FULL: &str = "53100";
+        const SQLITE_KEY_TAKEN: &str = "1555";
+        const SQLITE_VALUE_TAKEN: &str = "2067";
+        const SQLITE_TRIGGER_ABORT: &str = "1811";
         const SQLITE_FULL: &str = "13";
         const SQLITE_WRITE_FAILED: &str = "778";
         const SQLITE_SYNC_FAILED: &str = "1034";
 
-        let answer = match error {
-            sqlx::Error::Database(answer) => answer,
-            sqlx::Error::ColumnDecode { .. } => return Self::Refused(error.to_string()),
-            sqlx::Error::PoolTimedOut => return Self::silent(),
-            other => return Self::Unreachable(other.to_string()),
-        };
-        match answer.code().as_deref() {
-            _ if answer.is_unique_violation() => Self::Conflict,
-            Some(SERIALIZATION_FAILURE | DEADLOCK | SQLITE_TRIGGER_ABORT) => Self::Conflict,
-            Some(code) if code.starts_with(SHUTTING_DOWN) => Self::Unreachable(answer.message().to_owned()),
-            Some(DISK_FULL | SQLITE_FULL) => Self::Refused("its disk is full".to_owned()),
-            Some(SQLITE_WRITE_FAILED) => Self::Refused("its disk is full or faulty".to_owned()),
-            Some(SQLITE_SYNC_FAILED) => Self::Unreachable("its disk is full or faulty".to_owned()),
-            _ => Self::Refused(answer.message().to_owned()),
+        match code {
+            KEY_TAKEN | SQLITE_KEY_TAKEN | SQLITE_VALUE_TAKEN => Self::Conflict,
+            SERIALIZATION_FAILURE | DEADLOCK | SQLITE_TRIGGER_ABORT => Self::Conflict,
+            DISK_FULL | SQLITE_FULL => Self::Refused("its disk is full".to_owned()),
+            SQLITE_WRITE_FAILED => Self::Refused("its disk is full or faulty".to_owned()),
+            SQLITE_SYNC_FAILED => Self::Unreachable("its disk is full or faulty".to_owned()),
+            _ if code.starts_with(SHUTTING_DOWN) => Self::Unreachable(message.to_owned()),
+            _ => Self::Refused(message.to_owned()),
         }
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(answer) => {
+                Self::answered(&answer.code().unwrap_or_default(), answer.message())
+            }
+            sqlx::Error::ColumnDecode { .. } => Self::Refused(error.to_string()),
+            sqlx::Error::PoolTimedOut => Self::silent(),
+            other => Self::Unreachable(other.to_string()),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        let code = error.sqlite_error().map(|error| error.extended_code.to_string());
+        Self::answered(&code.unwrap_or_default(), &error.to_string())
     }
 }
 

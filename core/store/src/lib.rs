@@ -8,9 +8,11 @@ mod batch;
 mod connect;
 mod error;
 mod read;
+mod readers;
 mod scratch;
 mod scrub;
 mod signal;
+mod sqlite;
 mod statement;
 mod text;
 mod writer;
@@ -19,9 +21,10 @@ use std::path::PathBuf;
 
 pub use backup::{Backup, BackupError, Copied, Existing};
 pub use batch::{Batch, Cell, Column, OnConflict, Table};
-use connect::Pool;
+use connect::Upkeep;
 pub use error::StoreError;
 pub use read::Row;
+use readers::Readers;
 pub use scratch::TEST_DATABASE_VARIABLE;
 pub use scrub::Rewrite;
 pub use text::{CASE_TERMS, Match};
@@ -37,7 +40,8 @@ pub enum Location {
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
-    readers: Pool,
+    readers: Readers,
+    upkeep: Upkeep,
     writer: Writer,
     aside: Writer,
 }
@@ -47,12 +51,12 @@ impl Store {
     pub async fn open(location: &Location) -> Result<Self, StoreError> {
         let target = connect::Target::of(location)?;
         target.migrate().await?;
-        let (readers, writer) = (target.readers(), Writer::start(target));
+        let (readers, upkeep, writer) = (Readers::of(&target), target.upkeep(), Writer::start(target)?);
         let aside = match location {
             Location::Sqlite(_) => writer.clone(),
-            Location::Postgres(_) => Writer::start(connect::Target::of(location)?),
+            Location::Postgres(_) => Writer::start(connect::Target::of(location)?)?,
         };
-        Ok(Self { readers, writer, aside })
+        Ok(Self { readers, upkeep, writer, aside })
     }
 
     /// Returns once the batch would survive a power cut.
@@ -68,7 +72,7 @@ impl Store {
     /// Reclaims the space of deleted rows in tables that serve as queues. PostgreSQL's own vacuum
     /// comes only once a minute, and until then every poll walks past them.
     pub async fn tidy(&self, tables: &[&Table]) -> Result<(), StoreError> {
-        if let Pool::Postgres(pool) = &self.readers {
+        if let Upkeep::Postgres(pool) = &self.upkeep {
             let names: Vec<_> = tables.iter().map(|table| table.name).collect();
             let vacuum = format!("VACUUM (SKIP_LOCKED, TRUNCATE false) {}", names.join(", "));
             sqlx::raw_sql(sqlx::AssertSqlSafe(vacuum)).execute(pool).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _, SqliteConnection};
 
-use crate::{Store, StoreError, Table, connect::Pool};
+use crate::{Store, StoreError, Table, connect::Upkeep};
 
 /// Rewriting a file of this size keeps writers waiting for about a second.
 const QUICKLY_REWRITTEN: i64 = 128 << 20;
@@ -24,17 +24,15 @@ impl Store {
     /// but not the stale copies that balancing a B-tree leaves in the unused middle of a page.
     /// PostgreSQL vacuums `tables`, and overwrites their freed space only when it uses it again.
     pub async fn scrub(&self, tables: &[&Table], rewrite: Rewrite) -> Result<bool, StoreError> {
-        match &self.readers {
-            Pool::Postgres(pool) => {
+        match &self.upkeep {
+            Upkeep::Postgres(pool) => {
                 let names: Vec<_> = tables.iter().map(|table| table.name).collect();
                 let vacuum = format!("VACUUM (INDEX_CLEANUP on, TRUNCATE false) {}", names.join(", "));
                 sqlx::raw_sql(AssertSqlSafe(vacuum)).execute(pool).await?;
                 Ok(true)
             }
-            Pool::Sqlite(pool) => {
-                let options = (*pool.connect_options()).clone();
-                let options = options.pragma("query_only", "off").pragma("temp_store", "file");
-                let mut connection = options.connect().await?;
+            Upkeep::Sqlite(options) => {
+                let mut connection = options.clone().pragma("temp_store", "file").connect().await?;
                 // The first pass may only finish a merge that had already copied the deleted words.
                 merge_search_index(&mut connection).await?;
                 merge_search_index(&mut connection).await?;

@@ -3,18 +3,16 @@
 use std::{collections::HashMap, sync::Arc};
 
 use sea_query::{Expr, ExprTrait, InsertStatement, PostgresQueryBuilder, Query, SqliteQueryBuilder};
-use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, PgConnection};
 
 use crate::{
     Batch, Cell, Column, OnConflict, StoreError, Table,
     batch::{Verb, Write},
 };
 
-const SQLITE_ROWS_PER_STATEMENT: usize = 32;
-
 /// The SQL of each shape of write seen so far.
 #[derive(Default)]
-pub(crate) struct Statements(HashMap<Vec<(Form, usize)>, Arc<str>>);
+pub(crate) struct Statements(HashMap<Vec<Form>, Arc<str>>);
 
 /// One table can be written under more than one rule for conflicts.
 type Form = (&'static str, Verb, OnConflict);
@@ -33,7 +31,7 @@ impl Statements {
     ) -> Result<(), StoreError> {
         let writes = sorted(batches);
         let groups: Vec<_> = groups(&writes).collect();
-        let shape = groups.iter().map(|(first, _)| (form(first), 0)).collect();
+        let shape = groups.iter().map(|(first, _)| form(first)).collect();
         let sql = self
             .0
             .entry(shape)
@@ -53,32 +51,24 @@ impl Statements {
         Ok(())
     }
 
-    pub async fn run_sqlite(
+    pub fn run_sqlite(
         &mut self,
-        connection: &mut SqliteConnection,
+        connection: &rusqlite::Connection,
         batches: &[Batch],
     ) -> Result<(), StoreError> {
-        let writes = sorted(batches);
-        let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
-        for (first, mut rows) in groups(&writes) {
-            // Powers of two keep the number of prepared statements small.
-            while let Some(power) = rows.len().min(SQLITE_ROWS_PER_STATEMENT).checked_ilog2() {
-                let chunk;
-                (chunk, rows) = rows.split_at(1 << power);
-                let shape = vec![(form(first), chunk.len())];
-                let sql = self.0.entry(shape).or_insert_with(|| sqlite_sql(first, chunk.len()).into());
-                let mut query = sqlx::query(AssertSqlSafe(Arc::clone(sql)));
-                for cell in chunk.iter().flat_map(|row| &row.cells) {
-                    query = match cell {
-                        Cell::Text(text) => query.bind(text),
-                        Cell::Int(number) => query.bind(number),
-                        Cell::Bytes(bytes) => query.bind(bytes),
-                    };
-                }
-                query.execute(&mut *transaction).await?;
-            }
+        let run = |sql| connection.prepare_cached(sql)?.execute([]).map(drop);
+        run("BEGIN IMMEDIATE")?;
+        let written = groups(&sorted(batches)).try_for_each(|(first, rows)| {
+            let sql = self.0.entry(vec![form(first)]).or_insert_with(|| sqlite_sql(first).into());
+            let mut statement = connection.prepare_cached(sql)?;
+            rows.iter()
+                .try_for_each(|row| statement.execute(rusqlite::params_from_iter(&row.cells)).map(drop))
+        });
+        let committed = written.and_then(|()| run("COMMIT"));
+        if !connection.is_autocommit() {
+            run("ROLLBACK")?;
         }
-        Ok(transaction.commit().await?)
+        Ok(committed?)
     }
 }
 
@@ -161,15 +151,15 @@ fn postgres_sql<'a>(writes: impl Iterator<Item = &'a Write>) -> String {
     format!("WITH {} SELECT", parts.collect::<Vec<_>>().join(", "))
 }
 
-fn sqlite_sql(write: &Write, rows: usize) -> String {
-    let blanks = |count| std::iter::repeat_n(Expr::cust("?"), count);
+fn sqlite_sql(write: &Write) -> String {
+    let blank = || Expr::cust("?");
     match write.verb {
         Verb::Put => insert(write.table, true)
-            .values_from_panic((0..rows).map(|_| blanks(write.table.columns.len())))
+            .values_panic(write.table.columns.iter().map(|_| blank()))
             .to_string(SqliteQueryBuilder),
         Verb::Delete => Query::delete()
             .from_table(write.table.name)
-            .and_where(key(write.table).is_in(blanks(rows)))
+            .and_where(key(write.table).eq(blank()))
             .to_string(SqliteQueryBuilder),
     }
 }

@@ -5,7 +5,7 @@ use sea_query::{Expr, Func, Query, SelectStatement};
 use crate::{
     Column::{Int, Text},
     OnConflict, Store, Table,
-    connect::Pool,
+    connect::Upkeep,
 };
 
 /// Each case's number, and its terms with a space between them. Both databases take a term as it
@@ -59,11 +59,11 @@ impl Store {
     pub fn matching(&self, wanted: &Match) -> SelectStatement {
         let mut query = Query::select();
         query.column("rowid");
-        match self.readers {
-            Pool::Sqlite(_) => query
+        match self.upkeep {
+            Upkeep::Sqlite(_) => query
                 .from(CASE_TERMS.name)
                 .and_where(Expr::cust_with_values("case_terms MATCH ?", [wanted.written(&FTS5)])),
-            Pool::Postgres(_) => {
+            Upkeep::Postgres(_) => {
                 query.from_function(Func::cust("cases_with_terms").arg(wanted.written(&TSQUERY)), "found")
             }
         }

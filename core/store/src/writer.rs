@@ -9,7 +9,8 @@ use tokio::{
 
 use crate::{
     Batch, StoreError,
-    connect::{Connection, PATIENCE, Target},
+    connect::{Target, connect_postgres},
+    sqlite,
     statement::Statements,
 };
 
@@ -22,6 +23,11 @@ type Answer = Result<(), StoreError>;
 #[derive(Clone)]
 pub(crate) struct Writer(mpsc::UnboundedSender<(Batch, oneshot::Sender<Answer>)>);
 
+enum Connection {
+    Sqlite(rusqlite::Connection),
+    Postgres(sqlx::PgConnection),
+}
+
 struct Link {
     target: Target,
     connection: Option<Connection>,
@@ -29,10 +35,11 @@ struct Link {
 }
 
 impl Writer {
-    pub fn start(target: Target) -> Self {
+    /// On a thread of its own, since every change waits for it.
+    pub fn start(target: Target) -> Result<Self, StoreError> {
         let (sender, mut waiting) = mpsc::unbounded_channel::<(Batch, oneshot::Sender<Answer>)>();
         let mut link = Link { target, connection: None, statements: Statements::default() };
-        tokio::spawn(async move {
+        let work = async move {
             while let Some((batch, caller)) = waiting.recv().await {
                 let mut bytes = batch.bytes();
                 let (mut batches, mut callers) = (vec![batch], vec![caller]);
@@ -49,18 +56,22 @@ impl Writer {
                     caller.send(answer).ok();
                 }
             }
-        });
-        Self(sender)
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let thread = std::thread::Builder::new().name("writer".to_owned());
+        runtime
+            .and_then(|runtime| thread.spawn(move || runtime.block_on(work)))
+            .map_err(|error| StoreError::Unreachable(error.to_string()))?;
+        Ok(Self(sender))
     }
 
     pub async fn commit(&self, batch: Batch) -> Answer {
         if batch.is_empty() {
             return Ok(());
         }
-        let stopped = || StoreError::Unreachable("the program is stopping".to_owned());
         let (caller, answer) = oneshot::channel();
-        self.0.send((batch, caller)).map_err(|_| stopped())?;
-        answer.await.map_err(|_| stopped())?
+        self.0.send((batch, caller)).map_err(|_| StoreError::stopping())?;
+        answer.await.map_err(|_| StoreError::stopping())?
     }
 }
 
@@ -92,21 +103,36 @@ impl Link {
     }
 
     async fn attempt(&mut self, batches: &[Batch]) -> Answer {
-        let silent = |_| StoreError::silent();
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => timeout(PATIENCE, self.target.writer()).await.map_err(silent)??,
+            None => Connection::to(&self.target).await?,
         };
-        let answer = timeout(COMMIT_LIMIT, async {
-            match &mut connection {
-                Connection::Sqlite(connection) => self.statements.run_sqlite(connection, batches).await,
-                Connection::Postgres(connection) => self.statements.run_postgres(connection, batches).await,
+        let answer = match &mut connection {
+            Connection::Sqlite(connection) => self.statements.run_sqlite(connection, batches),
+            Connection::Postgres(connection) => {
+                timeout(COMMIT_LIMIT, self.statements.run_postgres(connection, batches))
+                    .await
+                    .map_err(|_| StoreError::silent())?
             }
-        });
-        let answer = answer.await.map_err(silent)?;
+        };
         if matches!(answer, Ok(()) | Err(StoreError::Conflict)) {
             self.connection = Some(connection);
         }
         answer
+    }
+}
+
+impl Connection {
+    async fn to(target: &Target) -> Result<Self, StoreError> {
+        Ok(match target {
+            Target::Sqlite(options) => {
+                Self::Sqlite(sqlite::connect(options.get_filename(), ("cache_size", "-8000"))?)
+            }
+            Target::Postgres(options) => {
+                let mut connection = connect_postgres(options).await?;
+                sqlx::raw_sql("SET plan_cache_mode = force_generic_plan").execute(&mut connection).await?;
+                Self::Postgres(connection)
+            }
+        })
     }
 }

@@ -39,9 +39,12 @@ macro_rules! routes {
     };
 }
 
+// Routes are tried in order, so the busiest come first.
 routes![
     cases::open_case,
+    approvals::list_approvals,
     cases::get_case,
+    approvals::decide,
     cases::get_history,
     cases::get_case_file,
     cases::get_file,
@@ -60,9 +63,7 @@ routes![
     conversations::hook_handshake,
     conversations::hook,
     conversations::unlink_chat,
-    approvals::list_approvals,
     approvals::get_approval,
-    approvals::decide,
     approvals::edit,
     approvals::approve_many,
     tasks::list_tasks,

@@ -86,8 +86,9 @@ impl Platform {
         let signed = Expr::cust("(SELECT COALESCE(MAX(size), 0) FROM ledger_checkpoints)");
         let row = self
             .store
-            .fetch_optional(Query::select().column("ticks").expr(signed).from("authority_clock"))
-            .await?;
+            .fetch_by_key(Query::select().column("ticks").expr(signed).from("authority_clock"))
+            .await?
+            .pop();
         let missing = || crate::Error::Tampered("the row of `authority_clock` is missing".to_owned());
         let row = row.ok_or_else(missing)?;
         Ok((row.int(0)?, row.int(1)?))

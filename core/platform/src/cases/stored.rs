@@ -88,7 +88,7 @@ impl Platform {
             .and_where(Expr::col("id").eq(id.to_string()))
             .union(UnionType::All, contents.expr(Expr::cust("0")).take());
         let (mut head, mut contents) = (None, Vec::new());
-        for row in self.store.fetch(&query).await? {
+        for row in self.store.fetch_by_key(&query).await? {
             match row.int(3)? {
                 0 => contents.push(restore(&row)?),
                 version => head = Some((version, row)),
