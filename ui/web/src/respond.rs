@@ -6,6 +6,7 @@ use actix_web::{
 };
 use countersign_kit::{self as kit, Asset, Page, Problem, Weight};
 use countersign_platform::{Attachment, Error};
+use countersign_types::FieldError;
 use maud::html;
 
 use crate::visit::User;
@@ -133,5 +134,14 @@ pub fn failure(user: Option<&User>, error: &Error) -> HttpResponse {
     match user {
         Some(user) => page(status, user.frame(title, content)),
         None => page(status, Page { title, account: None, live: false, content }),
+    }
+}
+
+/// A refusal that the person can put right in a form. Any other error is passed on.
+pub fn problems(error: Error, at_field: impl Fn(&FieldError) -> Problem) -> Result<Vec<Problem>, Error> {
+    match error {
+        Error::Invalid(errors) => Ok(errors.0.iter().map(at_field).collect()),
+        Error::Stale(why) | Error::TooLarge(why) | Error::TooOften(why) => Ok(vec![Problem::general(why)]),
+        other => Err(other),
     }
 }

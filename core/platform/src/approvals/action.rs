@@ -7,7 +7,7 @@ use countersign_types::{Digest, Id, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Verdict, panel::approvals_needed};
+use super::{Caution, Verdict, panel::approvals_needed};
 use crate::{
     Error, Result,
     cases::{CaseState, Serial},
@@ -94,6 +94,8 @@ pub struct Proposal {
     /// The golden rules that were broken on the way to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub cautions: BTreeSet<Caution>,
     /// Its row in a reviewed list, if the package allows one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,

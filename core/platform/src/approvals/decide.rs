@@ -112,15 +112,6 @@ impl Draft<'_> {
             Verdict::Approve => {
                 let proposal = self.read(digest)?;
                 check_manner(decision.manner, action.risk, &proposal)?;
-                // A list shows no note, and these two must not be missed.
-                let note = action.note.map(|note| self.read::<String>(note)).transpose()?.unwrap_or_default();
-                let is_grave = [super::propose::MAY_HAPPEN_TWICE, crate::conversations::WRITTEN_AGAIN]
-                    .iter()
-                    .any(|grave| note.contains(grave));
-                if decision.manner != Manner::Alone && is_grave {
-                    let why = "It comes with a note, so it must be approved by itself.";
-                    return Err(Error::Forbidden(why.to_owned()));
-                }
                 if comment.is_none() && !proposal.warnings.is_empty() {
                     return Err(Error::invalid(
                         "comment",
@@ -128,7 +119,7 @@ impl Draft<'_> {
                     ));
                 }
                 if let Some(why) = self.outdated(action, &proposal)? {
-                    return self.ask_again(serial, why).map(|()| None);
+                    return self.ask_again(serial, super::Because::Note(why)).map(|()| None);
                 }
                 if !proposal.warnings.is_empty() {
                     self.note_overruled(&step)?;
@@ -226,6 +217,12 @@ pub(super) fn check_manner(manner: Manner, risk: Risk, proposal: &Proposal) -> R
         return Err(Error::Forbidden(
             "It breaks a golden rule, so it must be approved by itself.".to_owned(),
         ));
+    }
+    if let Some(caution) = proposal.cautions.first().filter(|_| manner != Manner::Alone) {
+        return Err(Error::Forbidden(format!(
+            "It comes with a note, so it must be approved by itself. {}",
+            caution.words()
+        )));
     }
     let highest = match manner {
         Manner::Alone => Risk::Critical,

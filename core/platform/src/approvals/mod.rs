@@ -1,6 +1,7 @@
 //! What people decide about proposed actions. Only this module can make a [`Permit`].
 
 mod action;
+mod caution;
 mod decide;
 mod delegation;
 mod edit;
@@ -12,6 +13,7 @@ mod unstaffed;
 mod view;
 
 pub use action::{Action, ActionState, Proposal};
+pub use caution::{Because, Caution};
 pub use decide::channel;
 pub use decide::{Decision, Manner, Verdict};
 pub use delegation::{Delegation, DelegationView, NewDelegation};

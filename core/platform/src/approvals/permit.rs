@@ -75,7 +75,7 @@ impl Draft<'_> {
             _ if action.maybe_sent => {
                 self.outcome_unknown(serial, "Its approval lapsed before it could be tried again.")?
             }
-            (Some(why), _) => self.ask_again(serial, why)?,
+            (Some(why), _) => self.ask_again(serial, super::Because::Note(why))?,
             (None, Err(reason)) => self.action_failed(serial, reason)?,
         }
         Ok(Clearance::Lapsed)

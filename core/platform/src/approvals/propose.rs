@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use std::collections::BTreeSet;
+
 use countersign_blocks::Route;
 use countersign_engine::{Assessment, Ending, StepKey};
 use countersign_packages::{ActionSpec, OperationRef};
 use countersign_types::{Id, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Action, ActionState, Proposal};
+use super::{Action, ActionState, Because, Caution, Proposal};
 use crate::{
     Result, TaskKind,
     cases::{Draft, Serial, aside},
-    conversations::{self, Addressed, ToSender, WRITTEN_AGAIN},
+    conversations::{self, Addressed, ToSender},
     internal, records,
     settings::hours,
 };
@@ -29,9 +31,6 @@ impl From<Addressed> for Wanted {
     }
 }
 
-pub(super) const MAY_HAPPEN_TWICE: &str =
-    "An earlier attempt may have arrived. If it did, approving this makes it happen twice.";
-
 impl Draft<'_> {
     /// Returns the step's ending if an earlier run of it already had its effect.
     pub fn propose(
@@ -46,10 +45,11 @@ impl Draft<'_> {
             return Ok(Some(Ending::Succeeded(self.read(output)?)));
         }
         let (first_run, maybe_twice) = (earlier.is_none(), earlier.is_some_and(|action| action.maybe_sent));
-        let note =
-            if maybe_twice { Some(MAY_HAPPEN_TWICE.to_owned()) } else { self.requested_changes(&step)? };
+        let note = self.requested_changes(&step)?;
         let written_again = self.state.conversation.is_some() && self.state.run.has_unheeded_reply();
-        let notes: Vec<_> = note.into_iter().chain(written_again.then(|| WRITTEN_AGAIN.to_owned())).collect();
+        let cautions =
+            [maybe_twice.then_some(Caution::MayHappenTwice), written_again.then_some(Caution::WrittenAgain)];
+        let cautions = cautions.into_iter().flatten().collect();
         let wanted = match self.check_payload(&spec.operation, &payload)? {
             Ok(()) if spec.operation.block == conversations::BLOCK => {
                 self.address_step(&spec.operation, &payload)?.map(Wanted::from)
@@ -62,13 +62,12 @@ impl Draft<'_> {
             // Once people have had a say about a step, it never again runs without them.
             Ok(wanted) => {
                 let talks_past = written_again && wanted.to_sender.as_ref().is_some_and(|reply| !reply.fixed);
-                self.add_action(step.clone(), wanted, timeout, first_run && !talks_past)?
+                self.add_action(step.clone(), wanted, cautions, timeout, first_run && !talks_past)?
             }
             Err(reason) => Err(reason),
         };
         match added {
-            Ok(serial) if notes.is_empty() || self.state.action(serial)?.waiver.is_some() => {}
-            Ok(serial) => self.state.action_mut(serial)?.note = Some(self.put_text(notes.join(" "))),
+            Ok(serial) => self.state.action_mut(serial)?.note = note.map(|note| self.put_text(note)),
             Err(reason) => self.open_task(step, TaskKind::Failed, reason, None),
         }
         Ok(None)
@@ -76,7 +75,7 @@ impl Draft<'_> {
 
     /// A reply that a member of staff wrote, which belongs to no step.
     pub fn propose_aside(&mut self, reply: Addressed, author: Id) -> Result<Result<Serial, String>> {
-        let added = self.add_action(aside(), reply.into(), None, false)?;
+        let added = self.add_action(aside(), reply.into(), BTreeSet::new(), None, false)?;
         if let Ok(serial) = added {
             self.state.action_mut(serial)?.makers.insert(author);
         }
@@ -88,6 +87,7 @@ impl Draft<'_> {
         &mut self,
         step: StepKey,
         wanted: Wanted,
+        cautions: BTreeSet<Caution>,
         timeout: Option<Timestamp>,
         may_run_alone: bool,
     ) -> Result<Result<Serial, String>> {
@@ -108,6 +108,7 @@ impl Draft<'_> {
             payload,
             why: Vec::new(),
             warnings: self.warnings_for(&step)?,
+            cautions,
             review: None,
         };
         let unwarned = proposal.warnings.is_empty();
@@ -151,7 +152,7 @@ impl Draft<'_> {
     }
 
     /// Puts a reply before people again, as its channel would send it now.
-    pub fn redirect(&mut self, serial: Serial, reply: Addressed, why: &str) -> Result<()> {
+    pub fn redirect(&mut self, serial: Serial, reply: Addressed, why: Because<'_>) -> Result<()> {
         let (Addressed { operation, payload, to_sender }, action) = (reply, self.state.action(serial)?);
         let old: Proposal = self.read(action.digest)?;
         let unchanged = (&old.operation, &old.payload) == (&operation, &payload);
@@ -209,7 +210,7 @@ impl Draft<'_> {
     }
 
     /// Puts the same payload before people again, and tells them why.
-    pub fn ask_again(&mut self, serial: Serial, why: &str) -> Result<()> {
+    pub fn ask_again(&mut self, serial: Serial, why: Because<'_>) -> Result<()> {
         let proposal: Proposal = self.read(self.state.action(serial)?.digest)?;
         let routed = self.route(&proposal.operation, &proposal.payload);
         let (block_version, route) =
@@ -217,16 +218,15 @@ impl Draft<'_> {
         self.revise(serial, Proposal { block_version, route, ..proposal }, why)
     }
 
-    fn revise(&mut self, serial: Serial, proposal: Proposal, why: &str) -> Result<()> {
+    fn revise(&mut self, serial: Serial, mut proposal: Proposal, why: Because<'_>) -> Result<()> {
+        let note = match why {
+            Because::Note(note) => Some(self.put_text(note)),
+            Because::Of(caution) => {
+                proposal.cautions.insert(caution);
+                None
+            }
+        };
         self.replace_proposal(serial, proposal, self.state.action(serial)?.risk)?;
-        // No later reason may hide that approving could make it happen twice.
-        let old = self.state.action(serial)?.note.map(|note| self.read::<String>(note)).transpose()?;
-        let still_twice = why != MAY_HAPPEN_TWICE && old.is_some_and(|old| old.contains(MAY_HAPPEN_TWICE));
-        let note = Some(self.put_text(if still_twice {
-            format!("{MAY_HAPPEN_TWICE} {why}")
-        } else {
-            why.to_owned()
-        }));
         let action = self.state.action_mut(serial)?;
         action.note = note;
         let (facts, digest) =
@@ -237,7 +237,7 @@ impl Draft<'_> {
 
     pub fn send_again(&mut self, serial: Serial) -> Result<()> {
         self.state.action_mut(serial)?.maybe_sent = false;
-        self.ask_again(serial, MAY_HAPPEN_TWICE)
+        self.ask_again(serial, Because::Of(Caution::MayHappenTwice))
     }
 
     /// Says what has changed since the proposal was made, if it is something that approvers relied on.

@@ -44,6 +44,8 @@ pub struct ActionView {
     pub why: Vec<String>,
     /// Broken golden rules. With any, an approval needs a comment.
     pub warnings: Vec<String>,
+    /// Whether its note holds something that must not be missed.
+    pub has_caution: bool,
     pub review: Option<Review>,
     /// The payload before anyone edited it, if anyone did.
     pub unedited: Option<Value>,
@@ -245,7 +247,11 @@ impl Platform {
 
     pub(crate) fn view_action(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<ActionView> {
         let action = case.state.action(serial)?;
-        let Proposal { route, payload, why, warnings, review, .. } = case.read(action.digest)?;
+        let Proposal { route, payload, why, warnings, mut cautions, review, .. } =
+            case.read(action.digest)?;
+        cautions.retain(|_| action.state == ActionState::Pending);
+        let note: Option<String> = action.note.map(|note| case.read(note)).transpose()?;
+        let notes: Vec<_> = cautions.iter().map(|caution| caution.words()).chain(note.as_deref()).collect();
         let name = |person| actor.directory().name_of(person);
         let votes = action.votes.iter().map(|vote| {
             let comment = vote.comment.map(|comment| case.read(comment)).transpose()?;
@@ -284,7 +290,8 @@ impl Platform {
             to_sender: action.to_sender.as_ref().map(|reply| case.read(reply.text)).transpose()?,
             delivery: action.delivery,
             votes: votes.collect::<Result<_>>()?,
-            note: action.note.map(|note| case.read(note)).transpose()?,
+            note: (!notes.is_empty()).then(|| notes.join(" ")),
+            has_caution: !cautions.is_empty(),
             can_decide: matches!(
                 self.check_decidable(actor, case, serial, Verdict::Approve),
                 Ok(()) | Err(Error::SignInAgain)

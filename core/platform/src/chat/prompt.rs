@@ -69,7 +69,7 @@ impl Platform {
 
         let needs_the_web = action.risk == Risk::Critical
             || !action.warnings.is_empty()
-            || action.note.as_ref().is_some_and(|note| note.contains(crate::conversations::WRITTEN_AGAIN))
+            || action.has_caution
             || !FileRef::find_all(&action.payload).is_empty()
             || text.contains(is_deceptive);
         if needs_the_web || text.encode_utf16().count() > limit {

@@ -187,7 +187,9 @@ impl Draft<'_> {
         let moved = self.contents.put(serde_json::to_value(Peer { address, ..peer })?);
         self.state.conversation.iter_mut().for_each(|conversation| conversation.peer = moved);
         self.log("case.sender_moved", json!({}), [moved]);
-        self.readdress_replies("The sender's address has changed, so this needs a new approval.")
+        self.readdress_replies(crate::approvals::Because::Note(
+            "The sender's address has changed, so this needs a new approval.",
+        ))
     }
 
     /// Begins the workflow once the sender has paused and their files are here.

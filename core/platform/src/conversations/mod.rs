@@ -13,7 +13,7 @@ use countersign_blocks::ChannelInfo;
 use countersign_types::{Digest, Id, Timestamp};
 pub use inbound::SENDERS;
 pub use joining::Remote;
-pub use reply::{Addressed, BLOCK, MANIFEST, ToSender, WRITTEN_AGAIN};
+pub use reply::{Addressed, BLOCK, MANIFEST, ToSender};
 use serde::{Deserialize, Serialize};
 pub use status::DeliveryState;
 

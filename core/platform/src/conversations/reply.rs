@@ -15,8 +15,6 @@ use crate::{
 
 pub const BLOCK: &str = "conversation";
 pub const MANIFEST: &str = include_str!("block.yaml");
-pub const WRITTEN_AGAIN: &str =
-    "The sender has written again, and this does not take it into account. Read that first.";
 const MOST_CHARACTERS: usize = 20_000;
 
 /// What an action needs to be addressed again.
@@ -84,18 +82,18 @@ impl Draft<'_> {
     /// Once the channel's window has closed, a waiting reply becomes what the channel allows then.
     pub fn catch_up_with_window(&mut self) -> Result<()> {
         if self.state.next_window_end().is_some_and(|end| end <= self.now) {
-            self.readdress_replies(
+            self.readdress_replies(Because::Note(
                 "The channel no longer takes free text, so a template is proposed instead.",
-            )?;
+            ))?;
         }
         Ok(())
     }
 
     pub(super) fn mark_replies_stale(&mut self) -> Result<()> {
-        self.readdress_replies(WRITTEN_AGAIN)
+        self.readdress_replies(Because::Of(Caution::WrittenAgain))
     }
 
-    pub(super) fn readdress_replies(&mut self, why: &str) -> Result<()> {
+    pub(super) fn readdress_replies(&mut self, why: Because<'_>) -> Result<()> {
         for (serial, reply) in
             self.state.unsent_replies().map(|(serial, reply)| (serial, reply.clone())).collect::<Vec<_>>()
         {

@@ -195,7 +195,8 @@ impl Draft<'_> {
             (Resolution::Happened, Some(action)) => self.confirm(action, json!({}))?,
             (Resolution::SendAgain, Some(action)) => self.send_again(action)?,
             (Resolution::Review, Some(action)) => {
-                self.ask_again(action, &format!("The last attempt failed. {}", self.read::<String>(reason)?))?
+                let note = format!("The last attempt failed. {}", self.read::<String>(reason)?);
+                self.ask_again(action, crate::approvals::Because::Note(&note))?
             }
             (_, Some(action)) if self.state.action(action)?.abandoned => {}
             _ => self.end_step(step, Ending::Failed)?,

@@ -188,6 +188,9 @@ async fn what_may_happen_twice_is_not_approved_from_a_list() {
     let seen = [(action.id, action.digest.to_string())];
     let listed = rig.platform().approve_many(&rig.web("ann").await, &seen, false).await;
     refused(listed.unwrap().remove(0), 403, "comes with a note");
+    let rows =
+        rig.platform().approvals(&rig.web("ann").await, &Default::default(), &Default::default()).await;
+    assert!(matches!(&rows.unwrap().items[..], [row] if !row.listable));
     rig.approve("ann", case).await.unwrap();
 }
 

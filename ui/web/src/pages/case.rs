@@ -46,16 +46,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         },
     };
     let Err(error) = outcome else { return Ok(redirect(&user.visit.with_query(&[]))) };
-    let problems = match &error {
-        Error::Invalid(errors) => errors
-            .0
-            .iter()
-            .map(|error| Problem::at(&error.field, format!("The {} {}", error.field, error.message)))
-            .collect(),
-        Error::Stale(why) | Error::TooLarge(why) => vec![Problem::general(why)],
-        _ => return Err(error),
-    };
-    render(user, respond::status_of(&error), &Refused { fields, problems }).await
+    let status = respond::status_of(&error);
+    let problems = respond::problems(error, |error| Problem::at(&error.field, format!("The {} {}", error.field, error.message)))?;
+    render(user, status, &Refused { fields, problems }).await
 }
 
 /// A form that is sent twice adds its message once.

@@ -46,14 +46,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         Ok(case) => return Ok(redirect(&format!("/cases/{case}#conversation"))),
         Err(error) => error,
     };
-    let problems = match &error {
-        Error::Invalid(errors) => {
-            errors.0.iter().map(|error| Problem::at(field, format!("{subject} {}", error.message))).collect()
-        }
-        Error::Stale(why) | Error::TooLarge(why) => vec![Problem::general(why)],
-        _ => return Err(error),
-    };
-    alone(user, respond::status_of(&error), &fields, &problems).await
+    let status = respond::status_of(&error);
+    let problems = respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    alone(user, status, &fields, &problems).await
 }
 
 async fn merge(user: &User, case: Id, typed: &str) -> Result<Id> {

@@ -31,14 +31,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         ("comment", "The comment", platform.add_comment(actor, case, fields.get("comment")).await)
     };
     let Err(error) = outcome else { return Ok(redirect(&format!("/cases/{case}#team"))) };
-    let problems = match &error {
-        Error::Invalid(errors) => {
-            errors.0.iter().map(|error| Problem::at(field, format!("{subject} {}", error.message))).collect()
-        }
-        Error::TooLarge(why) => vec![Problem::at(field, why)],
-        _ => return Err(error),
-    };
-    alone(user, respond::status_of(&error), &fields, &problems).await
+    let status = respond::status_of(&error);
+    let problems = respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    alone(user, status, &fields, &problems).await
 }
 
 async fn alone(

@@ -78,18 +78,10 @@ pub fn comparisons(comparisons: &[Comparison], headings: [&str; 2]) -> Markup {
 
 /// A refusal that the person can put right, by the labels of a form's fields. Any other error is passed on.
 pub fn problems(error: Error, labels: &[(&str, &str)]) -> Result<Vec<Problem>> {
-    match error {
-        Error::Invalid(errors) => Ok(errors
-            .0
-            .iter()
-            .map(|error| match labels.iter().find(|(name, _)| *name == error.field) {
-                Some((name, label)) => Problem::at(name, format!("{label} {}", error.message)),
-                None => Problem::general(format!("`{}` {}", error.field, error.message)),
-            })
-            .collect()),
-        Error::Stale(why) | Error::TooOften(why) => Ok(vec![Problem::general(why)]),
-        other => Err(other),
-    }
+    crate::respond::problems(error, |error| match labels.iter().find(|(name, _)| *name == error.field) {
+        Some((name, label)) => Problem::at(name, format!("{label} {}", error.message)),
+        None => Problem::general(format!("`{}` {}", error.field, error.message)),
+    })
 }
 
 fn receipt(user: &User) -> Markup {
