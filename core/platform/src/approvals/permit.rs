@@ -39,6 +39,7 @@ impl Permit {
             payload,
             why: Vec::new(),
             warnings: Vec::new(),
+            cautions: Default::default(),
             review: None,
         }))
     }

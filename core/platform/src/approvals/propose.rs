@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use std::collections::BTreeSet;
-
 use countersign_blocks::Route;
 use countersign_engine::{Assessment, Ending, StepKey};
 use countersign_packages::{ActionSpec, OperationRef};

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Peer;
 use crate::{
     ActionState, Actor, Decision, Error, ItemId, Manner, Platform, Result, Verdict,
+    approvals::{Because, Caution},
     cases::{CaseState, Draft, Serial, aside},
 };
 

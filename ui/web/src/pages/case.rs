@@ -47,7 +47,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
     };
     let Err(error) = outcome else { return Ok(redirect(&user.visit.with_query(&[]))) };
     let status = respond::status_of(&error);
-    let problems = respond::problems(error, |error| Problem::at(&error.field, format!("The {} {}", error.field, error.message)))?;
+    let problems = respond::problems(error, |error| {
+        Problem::at(&error.field, format!("The {} {}", error.field, error.message))
+    })?;
     render(user, status, &Refused { fields, problems }).await
 }
 

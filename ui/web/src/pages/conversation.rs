@@ -47,7 +47,8 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         Err(error) => error,
     };
     let status = respond::status_of(&error);
-    let problems = respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    let problems =
+        respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
     alone(user, status, &fields, &problems).await
 }
 

@@ -2,7 +2,7 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Weight};
-use countersign_platform::{CaseView, Colleague, Error, Result, Teamwork};
+use countersign_platform::{CaseView, Colleague, Result, Teamwork};
 use maud::{Markup, html};
 
 use crate::{
@@ -32,7 +32,8 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
     };
     let Err(error) = outcome else { return Ok(redirect(&format!("/cases/{case}#team"))) };
     let status = respond::status_of(&error);
-    let problems = respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    let problems =
+        respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
     alone(user, status, &fields, &problems).await
 }
 
