@@ -3,8 +3,10 @@
 use std::{borrow::Cow, sync::Arc};
 
 use countersign_blocks::{Finish, ModelReply};
+use countersign_graph::Process;
 use countersign_packages::{Check, PreparedSkill, Scope, Skill, SkillError};
 use countersign_types::{FieldError, FieldErrors};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -177,6 +179,10 @@ impl<'a> Judge<'a> {
                     _ => broken(message.clone()),
                 }];
             }
+            Check::Process { .. } if self.is_part => return Vec::new(),
+            Check::Process { field } => {
+                return values_at(self.output, field).into_iter().flat_map(check_process).collect();
+            }
             Check::Quote { field, source, .. }
             | Check::Paragraph { field, source }
             | Check::Numbers { field, source, .. } => (field, source),
@@ -221,11 +227,26 @@ impl<'a> Judge<'a> {
     }
 }
 
+fn check_process((field, value): (String, &Value)) -> Vec<Result<String, FieldError>> {
+    match Process::deserialize(value).map(|process| process.check()) {
+        Ok(Ok(())) => vec![Ok(format!("`{field}` leads from its start to an end"))],
+        Ok(Err(faults)) => faults
+            .into_iter()
+            .map(|fault| Err(FieldError::new(format!("{field}.{}", fault.field), fault.message)))
+            .collect(),
+        Err(_) => {
+            let shape = "must have `nodes`, each with an `id` and a known `kind`, and `edges`, each with `from` and `to`";
+            vec![Err(FieldError::new(field, shape))]
+        }
+    }
+}
+
 fn name_of(check: &Check) -> &'static str {
     match check {
         Check::Quote { .. } => "quote",
         Check::Paragraph { .. } => "paragraph",
         Check::Numbers { .. } => "numbers",
+        Check::Process { .. } => "process",
         Check::Invariant { .. } => "invariant",
     }
 }

@@ -98,6 +98,8 @@ pub enum Check {
     /// Each number, amount and date in `field` is in the paragraphs, or else the quotes, that the
     /// fields so named cite. Without either, it is somewhere in `source`.
     Numbers { field: String, source: String, quote: Option<String>, paragraph: Option<String> },
+    /// `field` is a process map that leads from its start to an end, whatever is decided on the way.
+    Process { field: String },
     /// `expr` is true of `inputs` and `output`.
     Invariant { expr: Expr, message: String },
 }

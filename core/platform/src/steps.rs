@@ -161,7 +161,7 @@ impl Draft<'_> {
         if let Err(errors) = operation.input.check(payload) {
             return Ok(Err(format!("`{name}` cannot take these values: {errors}.")));
         }
-        let own = self.files()?;
+        let own = self.all_files()?;
         Ok(match FileRef::find_all(payload).iter().all(|file| own.contains(file)) {
             true => Ok(()),
             false => Err(format!("`{name}` was given a file that does not belong to this case.")),
@@ -173,6 +173,13 @@ impl Draft<'_> {
         self.state.jobs.retain(|_, job| job.step != *step || job.errand.action().is_some());
         self.withdraw_tasks(|task| task.step == *step && task.kind != TaskKind::OutcomeUnknown);
         self.withdraw_actions(step)
+    }
+
+    fn take_output(&mut self, name: &OperationRef, mut output: Value) -> Result<Result<Value, String>> {
+        let Some(operation) = self.platform.operation(name) else { return Ok(Ok(output)) };
+        let kept = self.keep_made_files(operation, &mut output)?;
+        let misfit = |errors| format!("`{name}` gave an answer that its manifest does not allow: {errors}.");
+        Ok(kept.and_then(|()| operation.output.check(&output).map_err(misfit)).map(|()| output))
     }
 
     pub fn tool_answered(&mut self, job: Job, answer: &Delivery) -> Result<()> {
@@ -189,14 +196,11 @@ impl Draft<'_> {
             | Delivery::Refused { reason } => Err(reason.clone()),
         };
         let StepKind::Tool(name) = &self.step(&job.step)?.kind else { return Ok(()) };
-        let checked = answer.and_then(|output| {
-            match self.platform.operation(name).map(|tool| tool.output.check(&output)) {
-                Some(Err(errors)) => {
-                    Err(format!("`{name}` gave an answer that its manifest does not allow: {errors}."))
-                }
-                _ => Ok(output),
-            }
-        });
+        let name = name.clone();
+        let checked = match answer {
+            Ok(output) => self.take_output(&name, output)?,
+            refused => refused,
+        };
         if let (Ok(output), crate::records::BLOCK) = (&checked, name.block.as_str()) {
             self.note_records_read(&Arc::clone(self.given(&job.step)?), output);
         }

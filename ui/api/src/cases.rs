@@ -77,6 +77,9 @@ pub struct Case {
     input: Arc<Value>,
     #[schema(value_type = Vec<Object>)]
     files: Vec<countersign_platform::FileRef>,
+    /// What its tools wrote, the oldest first.
+    #[schema(value_type = Vec<Object>)]
+    made_files: Vec<countersign_platform::FileRef>,
     /// What the requester said on a channel, or after the case was opened.
     messages: Vec<String>,
     steps: Vec<Step>,
@@ -317,6 +320,7 @@ impl From<CaseView> for Case {
             version: case.version,
             input: case.input,
             files: case.files,
+            made_files: case.made_files,
             messages: case.messages.into_iter().map(|message| message.text).collect(),
             steps: case.steps.into_iter().map(Step::from).collect(),
             actions: case.actions.into_iter().map(Action::from).collect(),

@@ -20,6 +20,7 @@ use crate::{
 pub struct Task {
     id: String,
     case_id: String,
+    step: String,
     /// `form`, `flagged`, `abstained`, `outcome_unknown` or `failed`.
     kind: &'static str,
     reason: String,
@@ -91,10 +92,11 @@ pub async fn complete_task(caller: Caller, id: Path<String>, body: Payload) -> R
 }
 
 impl From<TaskRow> for Task {
-    fn from(TaskRow { id, kind, reason, opened_at, assignee, .. }: TaskRow) -> Self {
+    fn from(TaskRow { id, step, kind, reason, opened_at, assignee, .. }: TaskRow) -> Self {
         Self {
             id: id.to_string(),
             case_id: id.case.to_string(),
+            step: step.to_string(),
             kind: kind.as_str(),
             reason,
             opened_at: opened_at.to_string(),

@@ -104,6 +104,9 @@ skill:
           numbers:
             description: Each number, amount and date of the field is in the source.
             properties: { field: { type: string }, source: { type: string }, quote: {}, paragraph: {} }
+          process:
+            description: The field is a process map that leads from its start to an end.
+            properties: { field: { type: string } }
           invariant:
             description: A condition over `inputs` and `output`.
             properties: { expr: {}, message: { type: string } }
@@ -180,8 +183,8 @@ screens:
                 highlights: { description: The quotes to mark in it. }
                 before: { description: A diff's old text. }
                 after: { description: A diff's new text. }
-                nodes: { description: "A graph's, each with `id` and `label`." }
-                edges: { description: "A graph's, each with `from` and `to`." }
+                nodes: { description: "A graph's, each with `id` and `label`, and optionally `kind` and `lane`." }
+                edges: { description: "A graph's, each with `from` and `to`, and optionally `label`." }
 
 scenario:
   type: object

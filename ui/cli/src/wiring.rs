@@ -7,6 +7,7 @@ use countersign_blocks::{Supplied, Tool};
 use countersign_check_numbers::CheckNumbers;
 use countersign_cite_sources::CiteSources;
 use countersign_document_text::{DocumentText, Worker};
+use countersign_document_write::DocumentWrite;
 use countersign_injection_scan::InjectionScan;
 use countersign_packages::{read_dir, read_embedded};
 use countersign_pii_redact::PiiRedact;
@@ -67,8 +68,9 @@ pub fn serving_blocks(config: &Config) -> Result<Blocks> {
 type MakeTool = fn(&Worker) -> Result<Arc<dyn Tool>>;
 
 /// By name, so that a command which runs one need not wait for the others to be set up.
-const TOOLS: [(&str, MakeTool); 6] = [
+const TOOLS: [(&str, MakeTool); 7] = [
     ("document_text", |reader| Ok(Arc::new(DocumentText::new(reader.clone())?))),
+    ("document_write", |_| Ok(Arc::new(DocumentWrite::new()?))),
     ("pii_redact", |_| Ok(Arc::new(PiiRedact::new()?))),
     ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?))),
     ("cite_sources", |_| Ok(Arc::new(CiteSources::new()?))),

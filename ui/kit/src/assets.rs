@@ -14,6 +14,7 @@ const STYLES: &[&str] = &[
     include_str!("../assets/admin.css"),
     include_str!("../assets/workplace.css"),
     include_str!("../assets/lists.css"),
+    include_str!("../assets/process.css"),
 ];
 
 /// The script is these, each in a block of its own.

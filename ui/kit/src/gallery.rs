@@ -18,6 +18,7 @@ fn groups() -> Vec<(&'static str, Examples)> {
         ("Basics", crate::examples::basics()),
         ("Deciding", crate::examples::deciding()),
         ("Characters' screens", crate::workplace::examples()),
+        ("Process maps", crate::process::examples()),
         ("Admin", crate::admin::examples()),
         ("Signing in", crate::qr::examples()),
         ("Figures", crate::chart::examples()),

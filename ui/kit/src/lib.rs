@@ -16,6 +16,7 @@ pub mod gallery;
 mod graph;
 mod layout;
 mod list;
+mod process;
 mod qr;
 mod shape;
 mod text;
@@ -37,6 +38,7 @@ pub use layout::{
     Account, IdentityBar, NavItem, Page, action_bar, card, columns, disclosure, scrolling, section, tile,
 };
 pub use list::{Event, Step, Summary, Table, pager, steps, timeline};
+pub use process::process;
 pub use qr::qr_code;
 pub use text::{code, count, file_size, humanize, message, prose, text, time, verbatim};
 pub use triage::{TickRow, link_grid, shortcut, view_switch};

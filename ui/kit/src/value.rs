@@ -1,6 +1,8 @@
 use std::ops::Range;
 
+use countersign_graph::Process;
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -52,6 +54,15 @@ fn show(value: &Value, shape: &Shape<'_>, marks: Highlighter<'_>) -> Markup {
             )
         }
         Value::Object(fields) if fields.is_empty() => nothing("Nothing"),
+        Value::Object(fields)
+            if fields.contains_key("edges")
+                && let Ok(map) = Process::deserialize(value) =>
+        {
+            html! {
+                (crate::process("Process map", &map))
+                details { summary { "The map as tables" } (object(fields, shape, marks)) }
+            }
+        }
         Value::Object(fields) => file(fields).unwrap_or_else(|| object(fields, shape, marks)),
     }
 }

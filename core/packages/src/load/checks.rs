@@ -13,7 +13,7 @@ use crate::{
     expr::{Language, Path},
 };
 
-const KINDS: [&str; 4] = ["quote", "paragraph", "numbers", "invariant"];
+const KINDS: [&str; 5] = ["quote", "paragraph", "numbers", "process", "invariant"];
 
 /// `rule` stands in for an invariant's message.
 pub(super) fn check(node: Node<'_>, inputs: &Inputs, outline: &Value, rule: Option<&str>) -> Option<Check> {
@@ -51,6 +51,10 @@ pub(super) fn check(node: Node<'_>, inputs: &Inputs, outline: &Value, rule: Opti
             let (field, source) =
                 (field("a claim is text or a whole number", &["string", "integer"]), source());
             Some(Check::Numbers { field: field?, source: source?, quote: quote()?, paragraph: paragraph()? })
+        }
+        "process" => {
+            body.clone().with_keys(&["field"])?;
+            Some(Check::Process { field: field("a process map has `nodes` and `edges`", &["object"])? })
         }
         "invariant" => invariant(body.clone().with_keys(&["expr", "message"])?, inputs, outline, rule),
         other => {

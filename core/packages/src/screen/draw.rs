@@ -81,10 +81,10 @@ pub enum Detail {
         before: String,
         after: String,
     },
-    /// Each node's `id` and `label`, and each edge's `from` and `to`.
+    /// Each node's `id`, `kind`, `label` and `lane`, and each edge's `from`, `to` and `label`.
     Graph {
-        nodes: Vec<[String; 2]>,
-        edges: Vec<[String; 2]>,
+        nodes: Vec<[String; 4]>,
+        edges: Vec<[String; 3]>,
     },
 }
 
@@ -217,8 +217,8 @@ impl Part {
             }
             Self::Diff { before, after } => Detail::Diff { before: words(before), after: words(after) },
             Self::Graph { nodes, edges } => Detail::Graph {
-                nodes: seen.entries(nodes, ["id", "label"]),
-                edges: seen.entries(edges, ["from", "to"]),
+                nodes: seen.entries(nodes, ["id", "kind", "label", "lane"]),
+                edges: seen.entries(edges, ["from", "to", "label"]),
             },
             _ => return None,
         })

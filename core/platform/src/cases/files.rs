@@ -1,11 +1,13 @@
 //! A case's files, kept in chunks so that no row is large.
 
-use countersign_blocks::{Attachment, FileRef};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use countersign_blocks::{Attachment, FileRef, Operation};
 use countersign_store::Cell;
 use countersign_types::{Digest, Entropy, Id};
 use sea_query::{Expr, ExprTrait, Order, Query};
+use serde_json::Value;
 
-use super::Draft;
+use super::{Case, Draft};
 use crate::{Actor, Error, Platform, Result, tables::FILE_CHUNKS};
 
 pub const MOST_FILES: usize = 50;
@@ -26,7 +28,38 @@ impl Draft<'_> {
         if uploads.is_empty() {
             return Ok(());
         }
-        let mut files = self.files()?;
+        self.state.files = Some(self.store_files(self.files()?, uploads)?);
+        Ok(())
+    }
+
+    /// Stores each field of a tool's output that its manifest marks with `x-file`, and puts a
+    /// reference in its place. The inner error is for a person.
+    pub fn keep_made_files(
+        &mut self,
+        operation: &Operation,
+        output: &mut Value,
+    ) -> Result<Result<(), String>> {
+        let fields =
+            operation.output.json().get("properties").and_then(Value::as_object).into_iter().flatten();
+        for (field, _) in fields.filter(|(_, schema)| schema.get("x-file") == Some(&Value::Bool(true))) {
+            let Some(value) = output.get_mut(field) else { continue };
+            let Some(upload) = Upload::written_as(value) else {
+                return Ok(Err(format!(
+                    "The tool's `{field}` must have a `name`, a `media_type` and `base64`."
+                )));
+            };
+            self.state.made_files = match self.store_files(self.made_files()?, &[upload]) {
+                Err(Error::TooLarge(why)) => return Ok(Err(why)),
+                stored => Some(stored?),
+            };
+            self.log("case.file_made", serde_json::json!({}), self.state.made_files);
+            *value = serde_json::to_value(self.made_files()?.pop())?;
+        }
+        Ok(Ok(()))
+    }
+
+    /// Returns the longer list.
+    fn store_files(&mut self, mut files: Vec<FileRef>, uploads: &[Upload]) -> Result<Digest> {
         let sizes: Vec<_> = files
             .iter()
             .map(|file| file.size as usize)
@@ -56,12 +89,28 @@ impl Draft<'_> {
             }
             files.push(file);
         }
-        self.state.files = Some(self.contents.put(serde_json::to_value(files)?));
-        Ok(())
+        Ok(self.contents.put(serde_json::to_value(files)?))
+    }
+}
+
+impl Case {
+    pub fn made_files(&self) -> Result<Vec<FileRef>> {
+        self.state.made_files.map_or(Ok(Vec::new()), |files| self.read(files))
+    }
+
+    /// Those that it was given, and those that it made.
+    pub fn all_files(&self) -> Result<Vec<FileRef>> {
+        Ok([self.files()?, self.made_files()?].concat())
     }
 }
 
 impl Upload {
+    fn written_as(value: &Value) -> Option<Self> {
+        let text = |name| value.get(name)?.as_str();
+        let bytes = STANDARD.decode(text("base64")?).ok()?;
+        Some(Self { name: text("name")?.to_owned(), media_type: text("media_type")?.to_owned(), bytes })
+    }
+
     pub fn too_large() -> Error {
         let (each, all) = (MOST_FILE_BYTES >> 20, MOST_UPLOAD_BYTES >> 20);
         Error::TooLarge(format!(
@@ -72,7 +121,7 @@ impl Upload {
 
 impl Platform {
     pub async fn file(&self, actor: &Actor, case: Id, file: Id) -> Result<Attachment> {
-        let files = self.read_case(actor, case).await?.files()?;
+        let files = self.read_case(actor, case).await?.all_files()?;
         self.load_file(
             case,
             files.into_iter().find(|known| known.file_id == file).ok_or(Error::NotFound("file"))?,

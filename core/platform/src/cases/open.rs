@@ -221,6 +221,7 @@ pub(super) fn first_state(
         assignee: None,
         comments: Vec::new(),
         files: None,
+        made_files: None,
         makers: [opened_by].into_iter().filter(|&person| person != Id::NOBODY).collect(),
         run: Run::default(),
         given: Default::default(),

@@ -42,6 +42,9 @@ pub struct CaseState {
     pub title: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<Digest>,
+    /// The files that its tools wrote, which are no part of `case.files`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub made_files: Option<Digest>,
     /// Who opened it, or added a message to it.
     pub makers: BTreeSet<Id>,
     pub run: Run,

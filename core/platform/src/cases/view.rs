@@ -41,6 +41,8 @@ pub struct CaseView {
     pub input: Arc<Value>,
     pub input_schema: Schema,
     pub files: Vec<FileRef>,
+    /// What its tools wrote, the oldest first.
+    pub made_files: Vec<FileRef>,
     pub steps: Vec<StepView>,
     pub actions: Vec<ActionView>,
     /// The open ones.
@@ -153,6 +155,7 @@ impl Platform {
         Ok(CaseView {
             input: Arc::clone(case.contents.get(state.input)?),
             files: case.files()?,
+            made_files: case.made_files()?,
             steps: steps.collect::<Result<_>>()?,
             actions: actions.collect::<Result<_>>()?,
             tasks: tasks
@@ -270,6 +273,7 @@ fn outline(actor: &Actor, Case { state, package, .. }: &Case) -> CaseView {
         input: Arc::default(),
         input_schema: package.character.input.clone(),
         files: Vec::new(),
+        made_files: Vec::new(),
         steps: Vec::new(),
         actions: Vec::new(),
         tasks: Vec::new(),

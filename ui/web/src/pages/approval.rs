@@ -2,7 +2,9 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Summary, Tone, Weight};
-use countersign_platform::{ActionState, ApprovalView, Decision, Error, ItemId, Manner, Result, Verdict};
+use countersign_platform::{
+    ActionState, ApprovalView, Decision, Error, FileRef, ItemId, Manner, Result, Verdict,
+};
 use maud::{Markup, html};
 
 use super::{case, conversation, inbox};
@@ -233,6 +235,8 @@ fn effect(view: &ApprovalView) -> Markup {
     let changes = view.operation.as_ref().and_then(|operation| operation.changes.as_deref());
     let content = html! {
         div.model-words { (action::effect(&action.payload, action::schema(view), &|text| model.within(text))) }
+        @let files = FileRef::find_all(&action.payload);
+        @if !files.is_empty() { h3 { "Download the files that your decision covers" } (evidence::downloads(&view.case, &files)) }
         (action::route(&action.route).row_if("Effect", changes))
         h3 { "What went into each value" }
         (provenance::fields(view))

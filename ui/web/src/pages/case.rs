@@ -104,6 +104,7 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
                 },
                 html! {
                     (trace::hidden_text(&work))
+                    (evidence::made(&case))
                     (evidence::request(&case, &work))
                     @if case.can_work { (controls(user, &case, &level, refused)) }
                     (history(user, &case, &entries))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use countersign_kit::{self as kit, Tone};
-use countersign_platform::{CaseView, ModelWork};
+use countersign_platform::{CaseView, FileRef, ModelWork};
 use maud::{Markup, html};
 use serde_json::Value;
 
@@ -15,21 +15,37 @@ pub fn request(case: &CaseView, work: &[ModelWork]) -> Markup {
     let marks = |text: &str| work.iter().flat_map(|work| passages(work, text)).collect();
     let content = html! {
         (bounded("request", "The request", kit::highlighted_value(&case.input, Some(case.input_schema.json()), &marks)))
-        @if !case.files.is_empty() {
-            h3 { "Documents" }
-            ul.values {
-                @for file in &case.files {
-                    li {
-                        a href={ "/cases/" (case.id) "/files/" (file.file_id) } {
-                            (kit::text(if file.name.trim().is_empty() { "Unnamed file" } else { &file.name }))
-                        }
-                        span.muted { " (" (kit::file_size(file.size)) ")" }
+        @if !case.files.is_empty() { h3 { "Documents" } (downloads(case, &case.files)) }
+    };
+    kit::card("The request", None, content)
+}
+
+/// Links to files of the case.
+pub fn downloads<'a>(case: &CaseView, files: impl IntoIterator<Item = &'a FileRef>) -> Markup {
+    html! {
+        ul.values {
+            @for file in files {
+                li {
+                    a href={ "/cases/" (case.id) "/files/" (file.file_id) } {
+                        (kit::text(if file.name.trim().is_empty() { "Unnamed file" } else { &file.name }))
                     }
+                    span.muted { " (" (kit::file_size(file.size)) ")" }
                 }
             }
         }
+    }
+}
+
+/// What the case's tools wrote. A file that no step gives any more is an earlier version.
+pub fn made(case: &CaseView) -> Markup {
+    let outputs = case.steps.iter().filter_map(|step| step.output.as_ref());
+    let given = Vec::from_iter(outputs.flat_map(|output| FileRef::find_all(output)));
+    let (current, earlier): (Vec<_>, Vec<_>) = case.made_files.iter().partition(|file| given.contains(file));
+    let content = html! {
+        (downloads(case, current))
+        @if !earlier.is_empty() { (kit::disclosure("earlier-files", "Earlier versions", false, downloads(case, earlier))) }
     };
-    kit::card("The request", None, content)
+    html! { @if !case.made_files.is_empty() { (kit::card("Written for this case", None, content)) } }
 }
 
 /// What the step read, where that is not simply a field of the request.

@@ -1,8 +1,7 @@
 //! The one renderer of every package's screens.
 
-use std::collections::HashMap;
-
-use countersign_kit::{self as kit, BoardCard, BoardLane, Grid, Summary, Tone};
+use countersign_graph::{Edge, Kind, Node, Process};
+use countersign_kit::{self as kit, BoardCard, BoardLane, Grid, Summary};
 use countersign_packages::{Detail, Drawing, Format, Heading, Item, Overview, Screen, Source};
 use countersign_platform::Workplace;
 use countersign_types::Timestamp;
@@ -13,7 +12,6 @@ use super::{record, record_address};
 use crate::{pages::new_case, parts::words, visit::User};
 
 const MOST_CELL_CHARACTERS: usize = 300;
-const MOST_NODES: usize = 200;
 
 pub struct Painter<'a> {
     pub user: &'a User,
@@ -23,12 +21,12 @@ pub struct Painter<'a> {
 
 impl Painter<'_> {
     pub fn all(&self, drawing: &Drawing) -> Markup {
-        let cards = drawing.cards.iter().enumerate().map(|(card_number, card)| {
+        let cards = drawing.cards.iter().map(|card| {
             let href = self.address(&card.id);
             let content = html! {
-                @for (number, (title, detail)) in card.details.iter().enumerate() {
+                @for (title, detail) in &card.details {
                     @if !title.is_empty() { h3 { (title) } }
-                    (draw_detail(detail, &format!("part-{card_number}-{number}"), &href))
+                    (draw_detail(detail))
                 }
             };
             (card.title.clone(), href, content)
@@ -130,7 +128,7 @@ fn shortened(text: &str, most: usize) -> String {
     letters.by_ref().take(most).collect::<String>() + letters.next().map_or("", |_| "…")
 }
 
-fn draw_detail(detail: &Detail, id: &str, href: &str) -> Markup {
+fn draw_detail(detail: &Detail) -> Markup {
     let nothing = || html! { p.muted { "Nothing yet." } };
     match detail {
         Detail::Summary(fields) => {
@@ -162,36 +160,15 @@ fn draw_detail(detail: &Detail, id: &str, href: &str) -> Markup {
         ),
         Detail::Diff { before, after } => kit::diff(&before.as_str().into(), &after.as_str().into(), None),
         Detail::Graph { nodes, .. } if nodes.is_empty() => nothing(),
-        Detail::Graph { nodes, .. } if nodes.len() > MOST_NODES => {
-            html! { p.muted { "This has more than " (MOST_NODES) " nodes, which is too many to draw." } }
+        Detail::Graph { nodes, edges } => {
+            let nodes = nodes.iter().cloned().map(|[id, kind, label, lane]| Node {
+                id,
+                kind: Kind::named(&kind),
+                label,
+                lane,
+            });
+            let edges = edges.iter().cloned().map(|[from, to, label]| Edge { from, to, label });
+            kit::process("Graph", &Process { nodes: nodes.collect(), edges: edges.collect() })
         }
-        Detail::Graph { nodes, edges } => graph(nodes, edges, id, href),
-    }
-}
-
-/// The picture has only arrows that lead on, so those that lead back are listed below it.
-fn graph(nodes: &[[String; 2]], edges: &[[String; 2]], id: &str, href: &str) -> Markup {
-    let positions: HashMap<_, _> =
-        nodes.iter().enumerate().map(|(at, [id, label])| (id, (at, label))).collect();
-    let node = |[_, label]: &[String; 2]| kit::Node {
-        name: label.clone(),
-        status: (Tone::Neutral, String::new()),
-        href: href.to_owned(),
-        after: Vec::new(),
-    };
-    let (mut drawn, mut back): (Vec<_>, _) = (nodes.iter().map(node).collect(), Vec::new());
-    for [from, to] in edges {
-        match (positions.get(from), positions.get(to)) {
-            (Some(&(from, _)), Some(&(to, _))) if from < to => {
-                drawn.get_mut(to).into_iter().for_each(|node| node.after.push(from))
-            }
-            (start, end) => {
-                back.push((start.map_or(from, |(_, label)| label), end.map_or(to, |(_, label)| label)))
-            }
-        }
-    }
-    html! {
-        (kit::graph(id, "Graph", &drawn))
-        @for (from, to) in back { p.muted { (kit::text(from)) " also leads to " (kit::text(to)) "." } }
     }
 }
