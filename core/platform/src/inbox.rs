@@ -113,7 +113,7 @@ impl FromStr for Barred {
 
 impl Listed {
     pub fn facts(&self) -> CaseFacts<'_> {
-        CaseFacts { slug: &self.slug, opened_by: self.opened_by }
+        CaseFacts::of(&self.slug, self.opened_by)
     }
 }
 
@@ -173,12 +173,14 @@ impl Platform {
             .add(Expr::col("barred").not_like(format!("%m:{me}%")).or(makers_may))
             .add(Expr::col("assignee").is_in(["", &me]));
 
+        let allowed = self.sources_allow(actor, (INBOX.name, "case_id"));
         let range = |reach: &Reach<'_>| {
             Query::select()
                 .expr_as(Expr::col("due_at"), "urgency")
                 .expr_as(Expr::col("id"), "item")
                 .from(INBOX.name)
                 .and_where(Expr::col("kind").eq(kind.as_str()).and(reach.rows()))
+                .and_where(allowed.clone())
                 .cond_where(if filter.mine { open_to_me.clone() } else { Cond::all() })
                 .and_where_option(after.map(|(due_at, id)| {
                     Expr::tuple([Expr::col("due_at"), Expr::col("id")])

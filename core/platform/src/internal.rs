@@ -88,6 +88,7 @@ impl Platform {
             draft.state.parent = Some((parent.id, generation));
             draft.state.after_restore = parent.doubt_to_inherit(&directory);
             draft.state.makers.extend(parent.everyone_who_typed());
+            draft.restrict(parent.restrictions.iter().cloned());
             put_mark(&mut draft.batch, mark, Some(id));
             self.note_copy(&mut draft.batch, &parent.id.to_string(), id);
             draft.advance(countersign_engine::Event::Opened)

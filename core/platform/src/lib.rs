@@ -38,6 +38,7 @@ mod recovery;
 mod screens;
 mod settings;
 mod soundness;
+mod sources;
 mod steps;
 mod tables;
 mod tasks;

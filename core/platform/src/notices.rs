@@ -155,7 +155,7 @@ impl Platform {
         let mut notices = Vec::new();
         for row in self.store.fetch(&query).await? {
             let (kind, case, slug) = (row.text(0)?, row.parse(1)?, row.text(3)?);
-            let readable = self.policy.may_read(actor, CaseFacts { slug, opened_by: row.parse(4)? }).is_ok();
+            let readable = self.policy.may_read(actor, CaseFacts::of(slug, row.parse(4)?)).is_ok();
             let Some(kind) = NoticeKind::ALL.into_iter().find(|known| known.as_str() == kind) else {
                 continue;
             };

@@ -82,8 +82,13 @@ impl Blocks {
     pub fn environment(&self) -> Result<Environment> {
         let tools = self.tools.iter().map(|tool| tool.manifest());
         let manifests = tools.chain(self.connectors.iter().map(|connector| connector.manifest()));
-        let built_in = [records::MANIFEST, crate::conversations::MANIFEST, crate::internal::MANIFEST]
-            .map(Manifest::parse);
+        let built_in = [
+            records::MANIFEST,
+            crate::conversations::MANIFEST,
+            crate::internal::MANIFEST,
+            crate::sources::MANIFEST,
+        ]
+        .map(Manifest::parse);
         let built_in = built_in
             .into_iter()
             .collect::<Result<Vec<_>, _>>()

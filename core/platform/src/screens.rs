@@ -74,7 +74,7 @@ impl Platform {
 
     pub fn workplace(&self, actor: &Actor, slug: &str) -> Result<Workplace> {
         let installed = actor.directory().require_character(slug)?;
-        let reads = |opened_by| self.policy.may_read(actor, CaseFacts { slug, opened_by }).is_ok();
+        let reads = |opened_by| self.policy.may_read(actor, CaseFacts::of(slug, opened_by)).is_ok();
         let place = Workplace {
             package: Arc::clone(&installed.package),
             reads_cases: reads(actor.id()) || reads(countersign_types::Id::generate()),

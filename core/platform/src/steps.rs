@@ -161,6 +161,15 @@ impl Draft<'_> {
         if let Err(errors) = operation.input.check(payload) {
             return Ok(Err(format!("`{name}` cannot take these values: {errors}.")));
         }
+        if name.block == crate::records::BLOCK
+            && operation.changes.is_some()
+            && self.is_closer_than_its_records()
+        {
+            return Ok(Err(
+                "This case holds passages of other cases, which a record would show to more people."
+                    .to_owned(),
+            ));
+        }
         let own = self.all_files()?;
         Ok(match FileRef::find_all(payload).iter().all(|file| own.contains(file)) {
             true => Ok(()),

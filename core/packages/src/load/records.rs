@@ -116,6 +116,13 @@ pub(super) fn check_call(
     records: Option<&Records>,
 ) -> Value {
     let mut output = output.clone();
+    if let Some((library, records)) = step.get("with").and_then(|with| with.get("records")).zip(records)
+        && name.block == "sources"
+        && let Some((owner, kind)) = named_type(&library, records)
+        && kind.schema.json().pointer("/properties/text").is_none()
+    {
+        library.error(format!("`{owner}` has no field `text` to search"), "Give it `title` and `text`.");
+    }
     let with = step.get("with").filter(|_| name.block == BLOCK);
     let argument = |key| with.as_ref()?.get(key);
     let named = argument("type").zip(records).and_then(|(node, records)| named_type(&node, records));

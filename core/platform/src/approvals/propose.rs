@@ -118,7 +118,12 @@ impl Draft<'_> {
         // An address that anyone could have put on a mail is as untrusted as any other input.
         let is_vouched_for = to_sender.is_none()
             || self.state.conversation.as_ref().is_some_and(|conversation| conversation.authenticated);
-        let waiver = self.waiver(&step, risk).filter(|_| may_run_alone && unwarned && is_vouched_for);
+        // Only a person who may read the sources lets their words out.
+        let keeps_sources_in = self.state.restrictions.is_empty()
+            || [records::BLOCK, internal::BLOCK].contains(&&*operation.block);
+        let waiver = self
+            .waiver(&step, risk)
+            .filter(|_| may_run_alone && unwarned && is_vouched_for && keeps_sources_in);
         let action = Action {
             operation,
             risk,

@@ -84,7 +84,7 @@ impl Platform {
             let panel = Panel {
                 platform: self,
                 directory,
-                case: CaseFacts { slug: row.text(0)?, opened_by: row.parse(1)? },
+                case: CaseFacts::of(row.text(0)?, row.parse(1)?),
                 operation: &OperationRef { block: block.to_owned(), operation: operation.to_owned() },
                 risk: Risk::parse(row.text(3)?).unwrap_or(Risk::Critical),
                 barred: row.parse(4)?,

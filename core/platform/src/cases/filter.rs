@@ -113,6 +113,10 @@ impl CaseFilter {
         })
     }
 
+    pub(crate) fn asks_about_content(&self) -> bool {
+        self.outcome.is_some() || self.words.is_some()
+    }
+
     /// The assignee asked for, if that is a person.
     pub(crate) fn person(&self, actor: &Actor) -> Option<Id> {
         match self.assignee? {

@@ -105,10 +105,16 @@ impl Platform {
 
     /// Whether a list under this filter may show such a case.
     pub(crate) fn lists(&self, actor: &Actor, filter: &CaseFilter, case: CaseFacts<'_>) -> bool {
-        let asks_about_content = filter.outcome.is_some() || filter.words.is_some();
         filter.character.as_ref().is_none_or(|slug| slug == case.slug)
             && (!filter.opened_by_me || case.opened_by == actor.id())
-            && (self.policy.may_read(actor, case).is_ok() || (!asks_about_content && self.is_auditor(actor)))
+            && (self.policy.may_read(actor, case).is_ok()
+                || (!filter.asks_about_content() && self.is_auditor(actor)))
+    }
+
+    /// What `lists` cannot tell from an index. An auditor knows of every case, whatever its sources.
+    pub(crate) fn sources_list(&self, actor: &Actor, filter: &CaseFilter) -> Option<Expr> {
+        (filter.asks_about_content() || !self.is_auditor(actor))
+            .then(|| self.sources_allow(actor, (CASES.name, "id")))
     }
 
     fn stretch(
@@ -139,6 +145,7 @@ impl Platform {
             if order == Order::Asc { row.gt(place) } else { row.lt(place) }
         });
         let wanted = Cond::all().add(filter.rows(actor, self.now())).add_option(within).add_option(beyond);
+        let wanted = wanted.add_option(self.sources_list(actor, filter));
 
         let mut ranges = Vec::new();
         for reach in self.policy.reach(actor, |case| self.lists(actor, filter, case)) {
@@ -155,14 +162,42 @@ impl Platform {
             }
         }
         let first = merge_ranges(ranges, ["place", "case_id"], &order, rows).filter(|_| rows > 0)?;
-        Some(rows_of(first).order_by("place", order.clone()).order_by("case_id", order).take())
+        Some(self.rows_of(actor, first).order_by("place", order.clone()).order_by("case_id", order).take())
     }
 
-    /// Reads a row of [`rows_of`].
+    /// What a list shows of the cases in `page`, which has the columns `place` and `case_id`.
+    pub(crate) fn rows_of(&self, actor: &Actor, page: SelectStatement) -> SelectStatement {
+        let mut query = Query::select();
+        query
+            .columns([
+                "id",
+                "slug",
+                "status",
+                "opened_by",
+                "opened_at",
+                "outcome",
+                "due_at",
+                "assignee",
+                "place",
+            ])
+            .from_subquery(page, "page")
+            .inner_join(CASES.name, Expr::col("id").equals("case_id"));
+        with_title(&mut query, "id");
+        // Anyone else's list has no row that fails this.
+        let allowed = if self.is_auditor(actor) {
+            self.sources_allow(actor, (CASES.name, "id"))
+        } else {
+            Expr::cust("1 = 1")
+        };
+        query.expr(Expr::case(allowed, 1i64).finally(0i64)).take()
+    }
+
+    /// Reads a row of [`Platform::rows_of`].
     pub(crate) fn case_row(&self, actor: &Actor, row: &Row) -> Result<CaseRow> {
         let (directory, id, slug, opened_by) =
             (actor.directory(), row.parse(0)?, row.text(1)?, row.parse(3)?);
-        let readable = self.policy.may_read(actor, CaseFacts { slug, opened_by }).is_ok();
+        let readable =
+            self.policy.may_read(actor, CaseFacts::of(slug, opened_by)).is_ok() && row.int(PLACE + 2)? == 1;
         Ok(CaseRow {
             id,
             character: slug.to_owned(),
@@ -179,19 +214,8 @@ impl Platform {
     }
 }
 
-/// Where [`rows_of`] puts `place`.
+/// Where [`Platform::rows_of`] puts `place`.
 pub const PLACE: usize = 8;
-
-/// What a list shows of the cases in `page`, which has the columns `place` and `case_id`.
-pub fn rows_of(page: SelectStatement) -> SelectStatement {
-    let mut query = Query::select();
-    query
-        .columns(["id", "slug", "status", "opened_by", "opened_at", "outcome", "due_at", "assignee", "place"])
-        .from_subquery(page, "page")
-        .inner_join(CASES.name, Expr::col("id").equals("case_id"));
-    with_title(&mut query, "id");
-    query
-}
 
 /// Adds a column with the stored title, to a query on a table that has a `title` digest.
 pub fn with_title(query: &mut SelectStatement, case_column: &'static str) {

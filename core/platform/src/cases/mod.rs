@@ -24,7 +24,7 @@ pub use control::{MOST_MESSAGES, Message};
 pub use draft::Draft;
 pub use files::{MOST_FILE_BYTES, MOST_FILES, MOST_UPLOAD_BYTES, Upload};
 pub use filter::{Assignee, CaseFilter, CaseOrder};
-pub use list::{CaseRow, PLACE, rows_of, title_of, with_title};
+pub use list::{CaseRow, PLACE, title_of, with_title};
 pub use many::MOST_CASES_PER_UPLOAD;
 pub use open::{Beginning, MOST_INPUT_BYTES, NewCase};
 pub use state::{CaseState, CaseStatus, ItemId, Serial};

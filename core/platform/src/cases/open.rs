@@ -222,6 +222,7 @@ pub(super) fn first_state(
         comments: Vec::new(),
         files: None,
         made_files: None,
+        restrictions: Vec::new(),
         makers: [opened_by].into_iter().filter(|&person| person != Id::NOBODY).collect(),
         run: Run::default(),
         given: Default::default(),

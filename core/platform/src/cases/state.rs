@@ -42,6 +42,9 @@ pub struct CaseState {
     pub title: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<Digest>,
+    /// Of the sources that it has drawn on, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restrictions: Vec<crate::sources::Restriction>,
     /// The files that its tools wrote, which are no part of `case.files`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub made_files: Option<Digest>,
@@ -95,7 +98,7 @@ pub struct ItemId {
 
 impl CaseState {
     pub fn facts(&self) -> CaseFacts<'_> {
-        CaseFacts { slug: &self.slug, opened_by: self.opened_by }
+        CaseFacts { slug: &self.slug, opened_by: self.opened_by, restrictions: &self.restrictions }
     }
 
     pub fn item(&self, serial: Serial) -> ItemId {

@@ -41,7 +41,7 @@ impl Platform {
         let views = actor.directory().characters.iter().filter_map(|(slug, installed)| {
             let character = &installed.package.character;
             let can_open = installed.on && self.policy.may_open(actor, slug).is_ok();
-            let can_read = self.policy.may_read(actor, CaseFacts { slug, opened_by: actor.id() }).is_ok();
+            let can_read = self.policy.may_read(actor, CaseFacts::of(slug, actor.id())).is_ok();
             (can_open || can_read).then(|| CharacterView {
                 slug: slug.clone(),
                 name: character.name.clone(),

@@ -2,7 +2,7 @@
 
 use countersign_store::Match;
 use countersign_types::{Entropy, Id, Timestamp};
-use sea_query::{Expr, ExprTrait, Order, Query};
+use sea_query::{Cond, Expr, ExprTrait, Order, Query};
 
 use super::{
     FOLLOWED_CASES,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Actor, CaseFilter, CaseOrder, CaseRow, CaseStatus, Error, Page, PageRequest, Platform, Result,
-    cases::{PLACE, rows_of},
+    cases::PLACE,
     policy::{CaseFacts, Reach},
 };
 
@@ -44,7 +44,8 @@ impl Platform {
         }
         let (above, mut below) = self.numbers_within(filter, cursor).await?;
         let statuses = Expr::col("status").is_in(filter.statuses().map(CaseStatus::as_str));
-        let allowed = self.policy.filter(actor, shown);
+        let allowed =
+            Cond::all().add(self.policy.filter(actor, shown)).add_option(self.sources_list(actor, filter));
 
         let (mut found, mut top, mut span, mut at_once) = (Vec::new(), Shelf::of(below - 1).0, 1, rows + 1);
         while found.len() <= rows && top >= Shelf::of(above).0 {
@@ -63,7 +64,7 @@ impl Platform {
                 ids.expr_as(Expr::col("number"), "place").column("case_id").from(FOLLOWED_CASES.name);
                 // The limit keeps either planner from starting at `cases`.
                 ids.and_where(Expr::col("number").is_in(padded)).limit(NUMBERS_PER_QUERY as u64);
-                let mut query = rows_of(ids);
+                let mut query = self.rows_of(actor, ids);
                 query.cond_where(allowed.clone()).cond_where(filter.rows(actor, self.now()));
                 for row in
                     self.store.fetch(query.and_where(statuses.clone()).order_by("place", Order::Desc)).await?
@@ -84,6 +85,32 @@ impl Platform {
         }
         let Page { items, next } = Page::cut(found, rows, |(_, case)| case.id.to_string());
         Ok(Page { items: items.into_iter().map(|(_, case)| case).collect(), next })
+    }
+
+    /// By the index alone, so the caller must ask the policy about each.
+    pub(crate) async fn newest_with(
+        &self,
+        query: &str,
+        reaches: &[Reach<'_>],
+        most: usize,
+    ) -> Result<Vec<Id>> {
+        let (words, mut found) = (words::wanted(query), Vec::new());
+        for shelf in (0..=Shelf::of(self.follower().await?.numbered).0).rev().map(Shelf) {
+            if found.len() == most || words.is_empty() || reaches.is_empty() {
+                break;
+            }
+            let mut numbers =
+                self.store.matching(&Match::All(vec![with_words(shelf, &words), within(shelf, reaches)]));
+            numbers.order_by("rowid", Order::Desc).limit((most - found.len()) as u64);
+            let mut ids = Query::select();
+            ids.column("case_id")
+                .from(FOLLOWED_CASES.name)
+                .and_where(Expr::col("number").in_subquery(numbers));
+            for row in self.store.fetch(&ids).await? {
+                found.push(row.parse(0)?);
+            }
+        }
+        Ok(found)
     }
 
     /// The numbers that lie just outside what the dates and the cursor leave.
@@ -120,24 +147,32 @@ fn on_shelf(
     filter: &CaseFilter,
     actor: &Actor,
 ) -> Match {
-    let words = words.iter().map(|word| {
-        let kind = if word.as_prefix { Match::Prefix } else { Match::Term };
-        Match::Any(word.forms.iter().map(|form| kind(shelf.word(form))).collect())
-    });
     let sees_all =
         reaches.len() == actor.directory().installations.len() && reaches.iter().all(|reach| reach.others);
-    let reached = reaches.iter().map(|reach| {
-        let facets =
-            [Some(Facet::Character(reach.slug)), (!reach.others).then_some(Facet::Opener(reach.reader))];
-        Match::All(facets.into_iter().flatten().map(|facet| shelf.having(facet)).collect())
-    });
     let statuses: Vec<_> = filter.statuses().map(|status| shelf.having(Facet::Status(status))).collect();
     let narrowing = [
-        (!sees_all).then(|| Match::Any(reached.collect())),
+        (!sees_all).then(|| within(shelf, reaches)),
         (statuses.len() < CaseStatus::ALL.len()).then_some(Match::Any(statuses)),
         filter.outcome.as_deref().map(|outcome| shelf.having(Facet::Outcome(outcome))),
         filter.assignee.map(|_| shelf.having(Facet::Assignee(filter.person(actor)))),
         filter.overdue.then(|| shelf.having(Facet::Overdue)),
     ];
-    Match::All(words.chain(narrowing.into_iter().flatten()).collect())
+    Match::All([with_words(shelf, words)].into_iter().chain(narrowing.into_iter().flatten()).collect())
+}
+
+fn with_words(shelf: Shelf, words: &[Wanted]) -> Match {
+    let words = words.iter().map(|word| {
+        let kind = if word.as_prefix { Match::Prefix } else { Match::Term };
+        Match::Any(word.forms.iter().map(|form| kind(shelf.word(form))).collect())
+    });
+    Match::All(words.collect())
+}
+
+fn within(shelf: Shelf, reaches: &[Reach<'_>]) -> Match {
+    let reached = reaches.iter().map(|reach| {
+        let facets =
+            [Some(Facet::Character(reach.slug)), (!reach.others).then_some(Facet::Opener(reach.reader))];
+        Match::All(facets.into_iter().flatten().map(|facet| shelf.having(facet)).collect())
+    });
+    Match::Any(reached.collect())
 }

@@ -18,6 +18,7 @@ use crate::{
     Actor, Error, Platform, Result, Scope,
     authority::Directory,
     identity::{Person, Via},
+    sources::Restriction,
 };
 
 /// How the ledger names the two principals that are not people.
@@ -51,6 +52,14 @@ pub struct Continue;
 pub struct CaseFacts<'a> {
     pub slug: &'a str,
     pub opened_by: Id,
+    pub restrictions: &'a [Restriction],
+}
+
+impl<'a> CaseFacts<'a> {
+    /// As an index has them. A query that shows more than titles also needs [`Platform::sources_allow`].
+    pub fn of(slug: &'a str, opened_by: Id) -> Self {
+        Self { slug, opened_by, restrictions: &[] }
+    }
 }
 
 /// Those of one character's cases that a reader may have.
@@ -147,8 +156,7 @@ impl Policy {
     }
 
     pub fn may_open(&self, actor: &Actor, slug: &str) -> Result<Authorized<Open>> {
-        let allowed =
-            self.allows(actor.into(), "open_case", Some(CaseFacts { slug, opened_by: actor.id() }), None);
+        let allowed = self.allows(actor.into(), "open_case", Some(CaseFacts::of(slug, actor.id())), None);
         Authorized::when(allowed, actor, || {
             refusal(actor, Scope::Write, "Only this character's staff may open its cases.")
         })
@@ -170,6 +178,10 @@ impl Policy {
 
     pub fn could_read(&self, who: Principal<'_>, case: CaseFacts<'_>) -> bool {
         self.allows(who, "read_case", Some(case), None)
+    }
+
+    pub fn could_read_records(&self, who: Principal<'_>, slug: &str) -> bool {
+        self.allows(who, "read_records", Some(CaseFacts::of(slug, Id::generate())), None)
     }
 
     pub fn could_work(&self, who: Principal<'_>, case: CaseFacts<'_>) -> bool {
@@ -267,7 +279,7 @@ impl Policy {
     }
 
     fn allows_for_character(&self, actor: &Actor, action: &'static str, slug: &str) -> bool {
-        self.allows(actor.into(), action, Some(CaseFacts { slug, opened_by: Id::generate() }), None)
+        self.allows(actor.into(), action, Some(CaseFacts::of(slug, Id::generate())), None)
     }
 
     pub fn may_administer(&self, actor: &Actor) -> Result<Authorized<Administer>> {
@@ -287,7 +299,8 @@ impl Policy {
     pub fn reach<'a>(&self, actor: &'a Actor, allows: impl Fn(CaseFacts<'_>) -> bool) -> Vec<Reach<'a>> {
         let (reader, someone_else) = (actor.id(), Id::generate());
         let reaches = actor.directory().installations.keys().map(|slug| {
-            let [own, others] = [reader, someone_else].map(|opened_by| allows(CaseFacts { slug, opened_by }));
+            let [own, others] =
+                [reader, someone_else].map(|opened_by| allows(CaseFacts::of(slug, opened_by)));
             Reach { slug, reader, own, others }
         });
         reaches.filter(|reach| reach.own || reach.others).collect()
@@ -300,11 +313,18 @@ impl Policy {
 
     fn allows(
         &self,
-        Principal { directory, person, via }: Principal<'_>,
+        who @ Principal { directory, person, via }: Principal<'_>,
         action: &'static str,
         case: Option<CaseFacts<'_>>,
         proposal: Option<Proposed>,
     ) -> bool {
+        let reads = |source: &Restriction| match source {
+            Restriction::Records { slug } => self.could_read_records(who, slug),
+            Restriction::Case { slug, opened_by } => self.could_read(who, CaseFacts::of(slug, *opened_by)),
+        };
+        if !case.iter().flat_map(|case| case.restrictions).all(reads) {
+            return false;
+        }
         let installed = match case.map(|case| directory.characters.get(case.slug)) {
             Some(None) => return false,
             installed => installed.flatten(),

@@ -48,6 +48,7 @@ pub(super) enum Call {
 
 enum Answer {
     Tool(Delivery),
+    Found(crate::sources::Found),
     Model(Box<Report>),
     Delivery(Delivery),
     Finding(Finding),
@@ -75,7 +76,7 @@ impl Answer {
                 Verdict::TryLater { .. } => ("postponed", true),
             },
             Self::Finding(Finding::CannotTell) => ("unknown", true),
-            Self::Finding(_) | Self::File(Ok(_)) => ("done", false),
+            Self::Finding(_) | Self::Found(_) | Self::File(Ok(_)) => ("done", false),
             Self::File(Err(_)) | Self::Panicked | Self::Abandoned => ("failed", true),
         }
     }
@@ -134,6 +135,10 @@ impl Platform {
 
     async fn call(&self, case: Id, slug: &str, call: Call) -> Answer {
         match call {
+            Call::Tool(name, input) if name.block == crate::sources::BLOCK => {
+                let found = Box::pin(self.search_sources(case, &input)).await;
+                found.map_or_else(|error| Answer::Tool(not_begun(error)), Answer::Found)
+            }
             Call::Tool(name, input) => {
                 Answer::Tool(self.call_tool(case, slug, &name, &input).await.unwrap_or_else(not_begun))
             }
@@ -205,6 +210,10 @@ impl Draft<'_> {
             (Answer::Delivery(delivery), Errand::Send(action), job) => self.delivered(action, job, delivery),
             (_, _, None) => Ok(()),
             (Answer::Tool(answer), _, Some(job)) => self.tool_answered(job, answer),
+            (Answer::Found(found), _, Some(job)) => {
+                let output = self.take_found(found);
+                self.tool_answered(job, &Delivery::Done(output))
+            }
             (Answer::Model(report), _, Some(job)) => self.model_answered(job, report),
             (Answer::Finding(finding), Errand::LookUp(action), Some(job)) => {
                 self.looked_up(action, job, finding)

@@ -7,12 +7,13 @@ use countersign_types::Id;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{RecordWrite, Shelf};
+use super::{Record, RecordWrite, Shelf};
 use crate::{Error, Platform, Result, approvals::Permit, marks::put_mark, policy::ENGINE};
 
 pub const BLOCK: &str = "records";
 pub const MANIFEST: &str = include_str!("block.yaml");
 const MOST_FOUND: usize = 500;
+const RECORDS_AT_ONCE: usize = 100;
 
 /// The risk of the riskiest rule that reads a field which the write touches, and that field.
 pub fn guarded_risk<'p>(package: &'p Package, write: &RecordWrite) -> Option<(Risk, &'p str)> {
@@ -52,6 +53,21 @@ impl Platform {
                 Err(Error::TooLarge(format!("More than {MOST_FOUND} records match.")))
             }
             items => Ok(json!({ "items": items })),
+        }
+    }
+
+    pub(crate) async fn each_record(
+        &self,
+        package: &Package,
+        kind: &str,
+        mut visit: impl FnMut(&Record) -> Result<()>,
+    ) -> Result<()> {
+        let (shelf, mut after) = (Shelf::of(package, kind)?, String::new());
+        loop {
+            let mut records = self.load_records(shelf, None, &after, RECORDS_AT_ONCE).await?;
+            records.iter().try_for_each(&mut visit)?;
+            let Some(last) = records.pop() else { return Ok(()) };
+            after = last.key;
         }
     }
 

@@ -59,6 +59,7 @@ impl Platform {
             .from(INBOX.name)
             .join_as(JoinType::InnerJoin, CONTENTS.name, "own", own)
             .cond_where(self.policy.filter(actor, workable))
+            .and_where(self.sources_allow(actor, (INBOX.name, "case_id")))
             .and_where(Expr::col("kind").eq(Kind::Task.as_str()))
             .and_where(Expr::col("grade").eq(kind))
             .and_where(Expr::col("assignee").is_in([String::new(), actor.id().to_string()]))

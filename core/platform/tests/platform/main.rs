@@ -21,6 +21,7 @@ mod revising;
 mod rig;
 mod sign_in;
 mod sign_on;
+mod sources;
 mod steps;
 mod upgrades;
 mod waiting;

@@ -53,6 +53,8 @@ fn what(entry: &EntryView) -> String {
         ("action.delivery", _) => return format!("Message {}", fact(entry, "delivery").unwrap_or_default()),
         ("case.reply_written", _) => "Reply written",
         ("case.begun", _) => "Workflow begun",
+        ("case.file_made", _) => "File written",
+        ("case.drew_on", _) => "Passages taken from other cases",
         ("case.overdue", _) => "Deadline passed",
         ("case.erased", _) => "Content erased",
         ("step.ended", "succeeded") => "Step done",

@@ -1,0 +1,178 @@
+//! A search has its asker's rights, and what it finds keeps its restriction.
+
+use countersign_blocks::Document;
+use countersign_platform::*;
+use countersign_types::Id;
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+const RESEARCH: &str = "steps:
+  - { id: plan, task: { form: { type: object } } }
+  - id: find
+    depends_on: [plan]
+    tool: sources.search
+    with: { queries: [boiler], records: page, cases: true, except: '${{ input.?except }}' }
+  - { id: read, depends_on: [find], task: { form: { type: object } }, with: { text: '${{ steps.find.output.text }}' } }
+  - { id: tell, depends_on: [find], action: bank.mail, with: { to: office, text: '${{ steps.find.output.text }}' } }
+  - id: keep
+    depends_on: [find]
+    when: ${{ has(input.pass_on) }}
+    action: records.put
+    with: { type: page, key: copy, values: { text: '${{ steps.find.output.text }}' } }
+  - id: child
+    depends_on: [find]
+    when: ${{ has(input.pass_on) }}
+    action: internal.open_case
+    with: { character: test, input: { text: '${{ steps.find.output.text }}' } }";
+const READING: &str =
+    "steps: [{ id: read, task: { form: { type: object } }, with: { file: '${{ case.files[0] }}' } }]";
+const PAGE: &str =
+    r#"{ "type": "object", "properties": { "title": { "type": "string" }, "text": { "type": "string" } } }"#;
+const OWN_ONLY: &str = r#"forbid (principal in Group::"temps", action == Action::"read_case", resource) unless { context.opened_it };"#;
+const PUBLIC: &str = "The boiler was serviced.";
+const SECRET: &str = "Zanzibar broke the boiler.";
+
+/// Beside `test`, the character `claims`. `hal` and `tim` work in both, `tim` only on his own claims, and `hea` approves and reads claims.
+async fn two_characters() -> Rig {
+    let (mut research, mut claims) = (package(RESEARCH), package(READING));
+    research.insert("records/page.schema.json".into(), PAGE.into());
+    research.entry("character.yaml".into()).and_modify(|it| *it = it.replace("bank:", "sources: '1', bank:"));
+    claims.insert("policies.cedar".into(), OWN_ONLY.into());
+    claims.entry("character.yaml".into()).and_modify(|it| {
+        *it = it
+            .replace("slug: test", "slug: claims")
+            .replace("staff: staff, approvers: approvers", "staff: claims, approvers: heads");
+    });
+    let rig = Rig::with(research.clone()).await;
+    let sources = [research, claims].map(|files| PackageSource {
+        origin: "test".into(),
+        files: Ok(files),
+        shipped: false,
+    });
+    assert!(rig.operator.install(sources.into(), &[]).await.unwrap().is_empty());
+    for (name, groups) in [
+        ("hal", "staff claims"),
+        ("tim", "staff claims temps"),
+        ("hea", "approvers heads"),
+        ("aud", "auditors"),
+    ] {
+        rig.add(name, groups).await;
+    }
+    let (platform, hal) = (rig.platform(), rig.web("hal").await);
+    let page = json!({ "type": "page", "key": "log", "values": { "title": "Log", "text": PUBLIC } });
+    platform.write_record(&hal, "test", &serde_json::from_value(page).unwrap()).await.unwrap();
+
+    let files =
+        vec![Upload { name: "claim.txt".into(), media_type: "text/plain".into(), bytes: SECRET.into() }];
+    let claim = NewCase { character: "claims".into(), input: json!({}), files, ..NewCase::default() };
+    let claim = platform.open_case(&hal, claim).await.unwrap();
+    let task = platform.case(&hal, claim).await.unwrap().tasks[0].id;
+    platform
+        .complete_task(&hal, task, &json!(Document::of_text(&format!("A claim.\n\n{SECRET}"))))
+        .await
+        .unwrap();
+    rig.operator.catch_up_search().await.unwrap();
+    rig
+}
+
+async fn research(rig: &Rig, asker: &str, planner: &str, input: Value) -> (CaseView, Value) {
+    let id = rig.open(asker, input).await;
+    rig.platform().complete_task(&rig.web(planner).await, rig.task(id).await.id, &json!({})).await.unwrap();
+    rig.idle().await;
+    rig.operator.catch_up_search().await.unwrap();
+    let case = rig.platform().case(&rig.web(asker).await, id).await.unwrap();
+    let found = Value::clone(case.steps[1].output.as_ref().unwrap());
+    (case, found)
+}
+
+async fn listed(rig: &Rig, name: &str, words: Option<&str>) -> Vec<(Id, bool)> {
+    let filter = CaseFilter {
+        character: Some("test".into()),
+        words: words.map(str::to_owned),
+        ..CaseFilter::default()
+    };
+    let page = rig.platform().cases(&rig.web(name).await, &filter, &PageRequest::default()).await.unwrap();
+    page.items.iter().map(|row| (row.id, row.readable)).collect()
+}
+
+#[tokio::test]
+async fn a_search_finds_only_what_all_who_asked_may_read() {
+    let rig = two_characters().await;
+    let (_, found) = research(&rig, "hal", "hal", json!({})).await;
+    assert_eq!(found["text"], format!("{PUBLIC}\n\n{SECRET}"));
+    assert_eq!(
+        (&found["passages"][1]["title"], &found["passages"][1]["paragraph"]),
+        (&json!("claim.txt"), &json!(2))
+    );
+    for (asker, planner, input) in [
+        ("sam", "sam", json!({})),
+        ("sam", "hal", json!({})),
+        ("hal", "sam", json!({})),
+        ("tim", "tim", json!({})),
+        ("hal", "hal", json!({ "except": ["claims"] })),
+    ] {
+        let (case, found) = research(&rig, asker, planner, input).await;
+        assert_eq!((&found["text"], &found["searched"]), (&json!(PUBLIC), &json!(1)), "{asker}, {planner}");
+        assert!(listed(&rig, "ann", Some("serviced")).await.contains(&(case.id, true)));
+    }
+}
+
+#[tokio::test]
+async fn nobody_gets_a_passage_of_a_source_that_they_may_not_read() {
+    let rig = two_characters().await;
+    rig.set(json!({ "oversight": { "autonomy": "autopilot" } })).await;
+    let (case, _) = research(&rig, "hal", "hal", json!({})).await;
+    let (platform, action, task) = (rig.platform(), &case.actions[0], case.tasks[0].id);
+    assert_eq!((action.state, rig.effects().len()), (ActionState::Pending, 0));
+
+    let (all, page) = (InboxFilter::default(), PageRequest::default());
+    let approve = Decision {
+        verdict: Verdict::Approve,
+        digest: action.digest.to_string(),
+        comment: None,
+        manner: Manner::Alone,
+    };
+    for name in ["sam", "ann", "tim"] {
+        let actor = rig.web(name).await;
+        refused(platform.case(&actor, case.id).await, 404, "case");
+        refused(platform.case_history(&actor, case.id).await, 404, "case");
+        refused(platform.approval(&actor, action.id).await, 404, "case");
+        refused(platform.task(&actor, task).await, 404, "case");
+        refused(platform.complete_task(&actor, task, &json!({})).await, 404, "case");
+        refused(platform.decide(&actor, action.id, &approve).await, 404, "case");
+        assert!(platform.approvals(&actor, &all, &page).await.unwrap().items.is_empty());
+        assert!(platform.tasks(&actor, &all, &page).await.unwrap().items.is_empty());
+        assert_eq!([listed(&rig, name, None).await, listed(&rig, name, Some("zanzibar")).await], [[], []]);
+    }
+    assert_eq!(rig.notices("ann").await, []);
+    rig.add("aud", "staff").await;
+    assert_eq!(listed(&rig, "aud", None).await, [(case.id, false)]);
+    assert_eq!(listed(&rig, "aud", Some("zanzibar")).await, []);
+    assert!(!platform.case(&rig.web("aud").await, case.id).await.unwrap().readable);
+
+    // It follows today's grants, in both directions.
+    assert_eq!(
+        (rig.inbox("hea").await, listed(&rig, "hea", Some("zanzibar")).await),
+        (1, vec![(case.id, true)])
+    );
+    rig.add("hea", "temps").await;
+    assert_eq!(rig.inbox("hea").await, 0);
+    refused(platform.case(&rig.web("hea").await, case.id).await, 404, "case");
+    rig.add("ann", "heads").await;
+    platform.decide(&rig.web("ann").await, action.id, &approve).await.unwrap();
+    rig.idle().await;
+    assert_eq!(rig.effects().len(), 1);
+}
+
+#[tokio::test]
+async fn passages_leave_by_neither_a_record_nor_a_new_case() {
+    let rig = two_characters().await;
+    let (case, _) = research(&rig, "hal", "hal", json!({ "pass_on": true })).await;
+    assert!(case.tasks.iter().any(|task| task.reason.contains("a record would show to more people")));
+    refused(rig.platform().record(&rig.web("sam").await, "test", "page", "copy").await, 404, "record");
+    assert_eq!(
+        (listed(&rig, "hal", Some("zanzibar")).await.len(), listed(&rig, "sam", None).await.len()),
+        (2, 0)
+    );
+}
