@@ -14,6 +14,8 @@ use crate::{
 /// More would not fit a phone, so the table scrolls.
 const MOST_FITTING_COLUMNS: usize = 4;
 const MOST_COLUMNS: usize = 10;
+/// Otherwise long cells beside it would squeeze it to a letter a line.
+const MOST_UNBROKEN_LETTERS: usize = 8;
 
 /// Any value, for reading. The schema gives labels and order, and never hides a field.
 pub fn value(value: &Value, schema: Option<&Value>) -> Markup {
@@ -109,14 +111,15 @@ fn records(items: &[Value], shape: &Shape<'_>, marks: Highlighter<'_>) -> Option
     }
     let (first, columns) = (&first, labelled(&first, shape));
     let is_number = |row: &Map<String, Value>, name| row.get::<str>(name).is_some_and(Value::is_number);
+    let is_short = |words: &str| words.chars().nth(MOST_UNBROKEN_LETTERS).is_none();
     let table = html! {
         table.records {
-            thead { tr { @for (name, label, _) in &columns { th.number[is_number(first, name)] scope="col" { (text(label)) } } } }
+            thead { tr { @for (name, label, _) in &columns { th.number[is_number(first, name)].short[is_short(label)] scope="col" { (text(label)) } } } }
             tbody {
                 @for row in rows {
                     tr {
                         @for &(name, _, shape) in &columns {
-                            td.number[is_number(row, name)] { @if let Some(cell) = row.get(name) { (show(cell, shape, marks)) } }
+                            td.number[is_number(row, name)].short[row.get(name).and_then(Value::as_str).is_some_and(is_short)] { @if let Some(cell) = row.get(name) { (show(cell, shape, marks)) } }
                         }
                     }
                 }

@@ -30,7 +30,7 @@ pub enum Reason {
     About,
     /// A search found the person elsewhere in it.
     Mentions,
-    /// A child of a case that goes, or split from it or merged with it.
+    /// A child of a case that goes, or split from it, merged with it or given passages of it.
     Copy,
     /// A case that goes created it, or gave it all its required fields.
     Written,
@@ -55,6 +55,8 @@ pub struct Item {
     pub obstacle: Option<&'static str>,
     #[serde(skip)]
     pub(crate) opened_by: Id,
+    #[serde(skip)]
+    pub(crate) restrictions: Vec<crate::sources::Restriction>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -73,7 +75,7 @@ impl Reason {
             Self::Chosen => "Chosen",
             Self::About => "Names the person",
             Self::Mentions => "Mentions the person, and may also be about others",
-            Self::Copy => "Holds a copy, as a child, split or merged case",
+            Self::Copy => "Holds a copy, as a child, split or merged case, or from a search",
             Self::Written => "Written by a case that is erased",
             Self::Source => "An unfinished import that may hold a case that is erased",
             Self::Reader => "Has read a record that is erased, and holds a copy of it",
@@ -100,6 +102,7 @@ impl Item {
             open: state.status().is_open(),
             obstacle: obstacle(state),
             opened_by: state.opened_by,
+            restrictions: state.restrictions.clone(),
             ..Self::new(
                 Kind::Case,
                 state.id,
@@ -116,11 +119,21 @@ impl Item {
 
     pub(crate) fn new(kind: Kind, id: Id, slug: &str, title: String, reason: Reason) -> Self {
         let character = slug.to_owned();
-        Self { kind, id, character, title, reason, open: false, obstacle: None, opened_by: Id::NOBODY }
+        Self {
+            kind,
+            id,
+            character,
+            title,
+            reason,
+            open: false,
+            obstacle: None,
+            opened_by: Id::NOBODY,
+            restrictions: Vec::new(),
+        }
     }
 
     pub(super) fn facts(&self) -> CaseFacts<'_> {
-        CaseFacts { slug: &self.character, opened_by: self.opened_by }
+        CaseFacts { slug: &self.character, opened_by: self.opened_by, restrictions: &self.restrictions }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::HOLDS;
 use crate::{
     Actor, CaseRow, Error, Page, PageRequest, Platform, Result,
-    cases::{Case, CaseState, rows_of},
+    cases::{Case, CaseState},
 };
 
 const MOST_CHARACTERS: usize = 2000;
@@ -75,7 +75,8 @@ impl Platform {
         // The limit keeps either planner from starting at `cases`.
         held.expr_as(Expr::cust("0"), "place").column("case_id").from(HOLDS.name).limit(i64::MAX as u64);
         held.and_where_option(after.map(|after| Expr::col("case_id").lt(after.to_string())));
-        let mut query = rows_of(held);
+        let mut query = self.rows_of(actor, held);
+        query.and_where(self.sources_allow(actor, (crate::tables::CASES.name, "id")));
         query.cond_where(self.policy.filter(actor, |case| self.policy.may_read(actor, case).is_ok()));
         let found = self.store.fetch(query.order_by("case_id", Order::Desc).limit(rows as u64 + 1)).await?;
         let found = found.iter().map(|row| self.case_row(actor, row)).collect::<Result<_>>()?;

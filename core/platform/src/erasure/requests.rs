@@ -52,7 +52,7 @@ pub struct ErasureRequest {
 
 impl Request {
     fn facts(&self) -> impl Iterator<Item = CaseFacts<'_>> {
-        self.facts.iter().map(|(slug, opened_by)| CaseFacts { slug, opened_by: *opened_by })
+        self.facts.iter().map(|(slug, opened_by)| CaseFacts::of(slug, *opened_by))
     }
 }
 

@@ -120,6 +120,10 @@ impl Draft<'_> {
         action: Option<Serial>,
         words: &str,
     ) -> Result<()> {
+        // A lesson shapes the answers in every case.
+        if self.is_closer_than_its_records() {
+            return Ok(());
+        }
         let mut screening = self.screen(&one_line(words))?;
         // Only now, since half a name or number would not have been found.
         screening.masked = shortened(&screening.masked, MOST_LESSON_CHARACTERS);

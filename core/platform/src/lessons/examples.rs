@@ -88,6 +88,11 @@ impl Platform {
         expect: Option<&Value>,
     ) -> Result<()> {
         self.teach(actor, case, |draft, actor, _| {
+            if draft.is_closer_than_its_records() {
+                let why =
+                    "This case holds passages of other cases, which an example would show to more people.";
+                return Err(Error::Forbidden(why.to_owned()));
+            }
             let (answer, suggested) = draft.decided_answer(step)?;
             let expect = expect.cloned().unwrap_or_else(|| suggested.into());
             draft
@@ -279,7 +284,7 @@ pub(super) fn checkable(skill: &Skill, output: &Value) -> Map<String, Value> {
     let cited = skill.checks.iter().flat_map(|check| match check {
         Check::Quote { field, paragraph, .. } => [Some(field), paragraph.as_ref()],
         Check::Paragraph { field, .. } => [Some(field), None],
-        Check::Numbers { .. } | Check::Invariant { .. } => [None, None],
+        Check::Numbers { .. } | Check::Process { .. } | Check::Invariant { .. } => [None, None],
     });
     match exact("", output, &cited.flatten().collect::<Vec<_>>()) {
         Some(Value::Object(fields)) => fields,

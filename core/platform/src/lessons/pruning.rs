@@ -90,7 +90,7 @@ impl Platform {
                         .collect(),
                 };
                 pruning.lessons.extend(doubts.into_iter().filter_map(|(lesson, doubt)| {
-                    self.policy.may_read(actor, CaseFacts { slug, opened_by: lesson.opened_by() }).ok()?;
+                    self.policy.may_read(actor, CaseFacts::of(slug, lesson.opened_by())).ok()?;
                     Some((lesson.id(), doubt?))
                 }));
             }

@@ -126,8 +126,7 @@ impl Platform {
         sources.and_where(Expr::col("id").is_in(all.values().map(Id::to_string)));
         let mut readable = std::collections::HashSet::<Id>::new();
         for row in self.store.fetch(&sources).await? {
-            if self.policy.may_read(actor, CaseFacts { slug: row.text(1)?, opened_by: row.parse(2)? }).is_ok()
-            {
+            if self.policy.may_read(actor, CaseFacts::of(row.text(1)?, row.parse(2)?)).is_ok() {
                 readable.insert(row.parse(0)?);
             }
         }

@@ -119,7 +119,7 @@ impl Platform {
         let mut reports = self.evaluate_as(proof.by(), package, request, None).await?;
         for miss in reports.iter_mut().flat_map(|report| &mut report.misses) {
             if let ExampleId::Case { opened_by, .. } = miss.example
-                && self.policy.may_read(actor, CaseFacts { slug: character, opened_by }).is_err()
+                && self.policy.may_read(actor, CaseFacts::of(character, opened_by)).is_err()
             {
                 (miss.expected, miss.answer) = (Value::Null, Err("You may not read this case.".to_owned()));
             }

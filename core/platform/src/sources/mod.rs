@@ -40,6 +40,8 @@ pub struct Found {
     output: Value,
     restrictions: BTreeSet<Restriction>,
     cases: BTreeSet<Id>,
+    /// The library's type, and the keys that passages came from.
+    records: (String, BTreeSet<String>),
 }
 
 #[derive(Serialize)]
@@ -107,15 +109,17 @@ impl Pile {
         Ok(())
     }
 
-    fn search(self, queries: &[String], limit: usize) -> Found {
+    fn search(self, search: Search) -> Found {
         let documents = self.sources.iter().map(|source| (source.title.as_str(), &source.document));
-        let best = rank::best(queries, documents, limit);
+        let best = rank::best(&search.queries, documents, search.limit.unwrap_or(12));
+        let mut keys = BTreeSet::new();
         let (mut restrictions, mut cases, mut passages) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for (passage, source) in
             best.iter().filter_map(|passage| Some((passage, self.sources.get(passage.source)?)))
         {
             restrictions.extend(source.restrictions.iter().cloned());
             cases.extend(source.case);
+            keys.extend(source.record.clone());
             let reference = source.case.map(|case| case.short());
             let place = json!({ "reference": reference, "page": passage.page, "paragraph": passage.paragraph, "text": passage.text });
             let fields =
@@ -127,6 +131,7 @@ impl Pile {
             output: json!({ "text": text, "searched": self.sources.len(), "passages": passages }),
             restrictions,
             cases,
+            records: (search.records.unwrap_or_default(), keys),
         }
     }
 }
@@ -159,8 +164,7 @@ impl Platform {
         if search.cases {
             self.gather_cases(&askers, slug, &search, &mut pile).await?;
         }
-        Ok(tokio::task::spawn_blocking(move || pile.search(&search.queries, search.limit.unwrap_or(12)))
-            .await?)
+        Ok(tokio::task::spawn_blocking(move || pile.search(search)).await?)
     }
 
     fn askers<'a>(&'a self, directory: &'a Directory, state: &CaseState) -> Result<Askers<'a>> {
@@ -216,9 +220,18 @@ impl Platform {
 }
 
 impl Draft<'_> {
-    /// The restriction commits together with the passages.
-    pub fn take_found(&mut self, Found { output, restrictions, cases }: &Found) -> Value {
+    /// The restriction, and what lets an erasure find this copy, commit together with the passages.
+    pub fn take_found(
+        &mut self,
+        Found { output, restrictions, cases, records: (kind, keys) }: &Found,
+    ) -> Value {
         self.restrict(restrictions.iter().cloned());
+        let (platform, case) = (self.platform, self.state.id);
+        let records =
+            Vec::from_iter(keys.iter().map(|key| platform.record_source(&self.state.slug, kind, key)));
+        for source in cases.iter().map(Id::to_string).chain(records) {
+            platform.note_copy(&mut self.batch, &source, case);
+        }
         if !cases.is_empty() {
             self.log("case.drew_on", json!({ "cases": cases }), []);
         }

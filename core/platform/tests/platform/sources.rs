@@ -31,7 +31,7 @@ const PAGE: &str =
     r#"{ "type": "object", "properties": { "title": { "type": "string" }, "text": { "type": "string" } } }"#;
 const OWN_ONLY: &str = r#"forbid (principal in Group::"temps", action == Action::"read_case", resource) unless { context.opened_it };"#;
 const PUBLIC: &str = "The boiler was serviced.";
-const SECRET: &str = "Zanzibar broke the boiler.";
+const SECRET: &str = "Zanzibar broke the boiler, says kim@example.net.";
 
 /// Beside `test`, the character `claims`. `hal` and `tim` work in both, `tim` only on his own claims, and `hea` approves and reads claims.
 async fn two_characters() -> Rig {
@@ -144,7 +144,13 @@ async fn nobody_gets_a_passage_of_a_source_that_they_may_not_read() {
         assert!(platform.approvals(&actor, &all, &page).await.unwrap().items.is_empty());
         assert!(platform.tasks(&actor, &all, &page).await.unwrap().items.is_empty());
         assert_eq!([listed(&rig, name, None).await, listed(&rig, name, Some("zanzibar")).await], [[], []]);
+        refused(
+            platform.export_person(&actor, &["kim@example.net".into()], None).await,
+            409,
+            "Nothing matches",
+        );
     }
+    platform.export_person(&rig.web("hal").await, &["kim@example.net".into()], None).await.unwrap();
     assert_eq!(rig.notices("ann").await, []);
     rig.add("aud", "staff").await;
     assert_eq!(listed(&rig, "aud", None).await, [(case.id, false)]);
@@ -166,13 +172,16 @@ async fn nobody_gets_a_passage_of_a_source_that_they_may_not_read() {
 }
 
 #[tokio::test]
-async fn passages_leave_by_neither_a_record_nor_a_new_case() {
+async fn passages_leave_by_neither_a_record_nor_a_new_case_and_are_erased_with_their_source() {
     let rig = two_characters().await;
-    let (case, _) = research(&rig, "hal", "hal", json!({ "pass_on": true })).await;
+    let (case, found) = research(&rig, "hal", "hal", json!({ "pass_on": true })).await;
     assert!(case.tasks.iter().any(|task| task.reason.contains("a record would show to more people")));
     refused(rig.platform().record(&rig.web("sam").await, "test", "page", "copy").await, 404, "record");
     assert_eq!(
         (listed(&rig, "hal", Some("zanzibar")).await.len(), listed(&rig, "sam", None).await.len()),
         (2, 0)
     );
+
+    let claim = found["passages"][1]["case"].as_str().unwrap().parse().unwrap();
+    assert_eq!(rig.operator.erase(&Selection::case(claim)).await.unwrap().cases.len(), 3);
 }
