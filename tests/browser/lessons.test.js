@@ -48,9 +48,9 @@ async function letter() {
  */
 async function reject(approval, reason) {
   await ben.goto(approval);
-  await ben.locator("summary", { hasText: "Reject" }).click();
-  await ben.locator("[name=reason]").fill(reason);
-  await ben.locator("button[value=reject]").click();
+  await ben.getByText("Reject instead").click();
+  await ben.getByLabel("Reason for rejecting").fill(reason);
+  await press(ben, "Reject, and do not carry it out");
   await see(ben, "Rejected");
 }
 
@@ -80,7 +80,6 @@ test("a rejection becomes a lesson that changes the prompt, until it is pruned",
   await inspect(ana, "lesson-in-a-proposal");
   await ana.goto("/lessons?view=promoted");
   await see(ana, LESSON);
-  await inspect(ana, "lessons-promoted");
 
   await reject(shaped.approval, "Still wrong.");
   await ana.goto(`/cases/${shaped.id}`);
@@ -100,10 +99,11 @@ test("a rejection becomes a lesson that changes the prompt, until it is pruned",
   await ben.getByText("Prune this lesson").click();
   await press(ben, "Prune it");
   await see(ben, "The reason is required");
-  await ben.getByLabel("Reason").fill("Lighting has joined roads.");
+  await ben.getByLabel("Reason").fill(`Lighting has joined roads. ${"W".repeat(200)}`);
   await press(ben, "Prune it");
   await see(ben, "Archived lesson");
   assert.equal((await letter()).instructions, first.instructions);
-  await ben.goto("/lessons?view=archived");
-  await see(ben, "Lighting has joined roads.");
+  await ana.goto("/lessons?view=archived");
+  await see(ana, "Lighting has joined roads.");
+  await inspect(ana, "lessons-archived");
 });

@@ -87,6 +87,7 @@ impl Platform {
         for sender in self.rows_about(cases, crate::conversations::SENDERS.name, "id").await? {
             batch.delete(&crate::conversations::SENDERS, sender.text(0)?);
         }
+        self.erase_lessons(cases, batch).await?;
         // Last, since it conflicts with any round of indexing from here on.
         self.unindex(cases, batch).await
     }

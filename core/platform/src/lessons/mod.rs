@@ -6,6 +6,7 @@
 
 mod candidate;
 mod corrections;
+mod erase;
 mod examples;
 mod list;
 mod promoted;

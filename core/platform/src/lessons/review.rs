@@ -75,7 +75,7 @@ impl Platform {
         .await
     }
 
-    fn withdraw_promotions(
+    pub(super) fn withdraw_promotions(
         &self,
         batch: &mut Batch,
         directory: &Directory,

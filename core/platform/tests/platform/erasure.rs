@@ -49,7 +49,7 @@ impl Rig {
     }
 
     /// The planted words that are anywhere in the data folder, or in any of PostgreSQL's tables.
-    async fn planted(&self, start: &str) -> BTreeSet<String> {
+    pub(crate) async fn planted(&self, start: &str) -> BTreeSet<String> {
         let mut bytes = self.database.rows_as_text().await.unwrap().into_bytes();
         for entry in std::fs::read_dir(self.folder.path()).unwrap() {
             // Closing a file here would drop SQLite's locks on it.
@@ -64,7 +64,7 @@ impl Rig {
         words.collect()
     }
 
-    async fn erase(&self, case: Id) -> Result<Erased> {
+    pub(crate) async fn erase(&self, case: Id) -> Result<Erased> {
         let erased = self.operator.erase(&Selection::case(case)).await;
         self.operator.sweep().await.unwrap();
         erased
@@ -74,7 +74,7 @@ impl Rig {
         self.case(case).await.erased_at.is_some()
     }
 
-    async fn verify(&self) {
+    pub(crate) async fn verify(&self) {
         self.operator.catch_up_search().await.unwrap();
         self.operator.ledger().verify().await.unwrap();
         assert_eq!(self.alarms().await, "");

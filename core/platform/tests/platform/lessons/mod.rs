@@ -145,8 +145,7 @@ async fn an_unreviewed_note_stays_out_of_the_next_prompt_until_it_is_promoted_an
     for kind in ["proposed", "promoted", "reworded", "archived"] {
         assert_eq!(rig.entries(id.case, &format!("lesson.{kind}")).await.len(), 1, "{kind}");
     }
-    rig.operator.ledger().seal().await.unwrap();
-    rig.operator.ledger().verify().await.unwrap();
+    rig.verify().await;
 }
 
 #[tokio::test]
@@ -325,4 +324,41 @@ rules:
     assert!(due().await < rig.platform().now());
     rig.platform().keep_lesson(&rig.web("ann").await, new, &wording("Mention the amount.")).await.unwrap();
     assert!(due().await > rig.platform().now() + DAY * 89 && doubts().await.1.is_none());
+}
+
+#[tokio::test]
+async fn erasing_a_case_reaches_its_lessons_and_examples_and_no_other_case_kept_their_words() {
+    let rig = Rig::with(files("")).await;
+    let (source, kept) = (rig.ask("zqtext").await, rig.taught("Stay.").await);
+    for comment in ["zqcandidate", "zqdismissed", "zqproposed"] {
+        rig.say(source, Verdict::RequestChanges, comment).await.unwrap();
+    }
+    rig.edit("ann", source, json!({ "to": "office", "body": "zqexpected" })).await.unwrap();
+    rig.approve("ann", source).await.unwrap();
+    rig.platform()
+        .add_example(&rig.web("ann").await, source, &"draft".to_owned().into(), None)
+        .await
+        .unwrap();
+    rig.eval().await.unwrap();
+    rig.prune(ItemId { case: source, serial: 2 }).await.unwrap();
+    let promoted = ItemId { case: source, serial: 3 };
+    rig.promote(promoted, "Mind zqpromoted.").await.unwrap();
+    let shaped = rig.ask("rent").await;
+    assert!(rig.instructions().await.contains("zqpromoted"));
+    assert!(rig.planted("zq").await.len() >= 6);
+
+    rig.erase(source).await.unwrap();
+    assert_eq!(rig.planted("zq").await, [].into());
+    assert!(rig.instructions().await.contains("cases:\n- Stay.\n\n"));
+    for (state, expected) in [(Candidate, vec![]), (Promoted, vec![kept]), (Archived, vec![])] {
+        assert_eq!(Vec::from_iter(rig.lessons("ann", state).await.iter().map(|one| one.id)), expected);
+    }
+    assert!(rig.examples("ann").await.is_empty());
+    refused(rig.eval().await, 422, "have examples");
+    refused(rig.promote(ItemId { case: source, serial: 1 }, "Again.").await, 404, "no such");
+    let shown =
+        Vec::from_iter(rig.work("ann", shaped).await.lessons.into_iter().map(|used| (used.id, used.text)));
+    assert_eq!(shown, [(promoted, None), (kept, Some("Stay.".to_owned()))]);
+    assert_eq!(rig.alarms().await, "");
+    rig.verify().await;
 }

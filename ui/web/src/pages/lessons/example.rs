@@ -55,9 +55,11 @@ pub(super) async fn list(user: &User, character: Option<&str>) -> Result<Markup>
     let Page { items, next } = user.platform.examples(&user.actor, character, &user.paging("after")).await?;
     let row = |example: &ExampleRow| {
         [
-            html! { a href=(address(example.case, &example.step)) { (kit::text(&example.case_title)) } },
+            html! {
+                a href=(address(example.case, &example.step)) { (kit::text(&example.case_title)) }
+                div.muted { "Expects " (kit::text(&format!("{:.200}", example.expect.to_string()))) }
+            },
             super::skill(&example.skill, &example.character_name),
-            kit::value(&example.expect, None),
             html! { (kit::text(&example.added.by)) div.muted { (kit::time(example.added.at)) } },
         ]
     };
@@ -66,7 +68,7 @@ pub(super) async fn list(user: &User, character: Option<&str>) -> Result<Markup>
         @if items.is_empty() { (kit::empty_state("No case is an example yet", &advice, None)) }
         @else {
             p.narrow { (ABOUT) }
-            (Table { caption: "Examples", headings: ["Case", "Skill", "Right answer", "Added by"], rows: items.iter().map(row).collect() })
+            (Table { caption: "Examples", headings: ["Case", "Skill", "Added by"], rows: items.iter().map(row).collect() })
         }
         (user.pager("after", next.as_deref()))
     })

@@ -27,7 +27,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let characters = user.platform.characters(&user.actor);
     let choices = characters.iter().map(|one| (one.name.as_str(), one.slug.as_str()));
     let choices = [("All characters", "")].into_iter().chain(choices);
-    let choices: Vec<_> = choices.map(|(name, other)| (name, at(chosen, other), other == slug)).collect();
+    let choices: Vec<_> =
+        choices.map(|(name, other)| (name.to_owned(), at(chosen, other), other == slug)).collect();
 
     let list = match chosen {
         EXAMPLES => example::list(user, character.as_deref()).await?,
@@ -36,7 +37,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let content = html! {
         (IdentityBar { title: TITLE, ..IdentityBar::default() })
         (kit::subnavigation("Lessons and examples", VIEWS.map(|(label, name)| (label, at(name, slug), name == chosen))))
-        @if characters.len() > 1 { (kit::views("Character", &choices)) }
+        @if characters.len() > 1 { div { (kit::view_switch("Character", choices)) } }
         (list)
     };
     Ok(user.page(TITLE, content))
@@ -64,7 +65,7 @@ async fn list(user: &User, filter: &LessonFilter) -> Result<Markup> {
         LessonState::Archived => (
             "Archived lessons",
             "Dismissed candidates and pruned lessons reach no prompt.",
-            "Reason",
+            "Archived by",
             "The archive is empty",
         ),
     };
@@ -73,19 +74,18 @@ async fn list(user: &User, filter: &LessonFilter) -> Result<Markup> {
             a href={ "/lessons/" (lesson.id) } { (kit::text(&lesson.text)) }
             @if let Some(doubt) = pruning.lessons.get(&lesson.id) { div { (suggestion(*doubt, false)) } }
             @if lesson.state == LessonState::Candidate { (marks(lesson)) }
+            @if let Some((_, reason)) = &lesson.archived { div.muted { "Reason: " (kit::text(reason)) } }
         };
         let last = match (&lesson.archived, lesson.review_at) {
-            (Some((act, reason)), _) => {
-                html! { (kit::text(reason)) div.muted { (kit::text(&act.by)) ", " (kit::time(act.at)) } }
-            }
+            (Some((act, _)), _) => html! { (kit::text(&act.by)) div.muted { (kit::time(act.at)) } },
             (None, Some(_)) => review(user, lesson),
             (None, None) => html! { (cause(lesson)) div.muted { (kit::time(lesson.proposed.at)) } },
         };
         [words, skill(&lesson.skill, &lesson.character_name), last]
     };
     let rules = pruning.rules.iter().map(|rule| {
-        let words = html! { (kit::text(&rule.text)) div.muted { (kit::code(&rule.id)) } };
-        [words, skill(&rule.skill, &rule.character_name), suggestion(rule.doubt, true)]
+        let words = html! { (kit::text(&rule.text)) div { (suggestion(rule.doubt, true)) } };
+        [words, skill(&rule.skill, &rule.character_name), kit::code(&rule.id)]
     });
     Ok(html! {
         @if items.is_empty() { (kit::empty_state(none, about, None)) }
@@ -97,7 +97,7 @@ async fn list(user: &User, filter: &LessonFilter) -> Result<Markup> {
         @if !pruning.rules.is_empty() {
             (kit::section("Rules of the guides to look at", html! {
                 p.narrow { "Rules are part of a character's package, so its author changes or removes them." }
-                (Table { caption: "Rules to look at", headings: ["Rule", "Skill", "Suggestion"], rows: rules.collect() })
+                (Table { caption: "Rules to look at", headings: ["Rule", "Skill", "Id"], rows: rules.collect() })
             }))
         }
     })
@@ -149,7 +149,7 @@ fn marks(lesson: &LessonView) -> Markup {
 fn review(user: &User, lesson: &LessonView) -> Markup {
     html! {
         @if let Some(at) = lesson.review_at {
-            @if at <= user.platform.now() { (kit::tag(Tone::Attention, "Due for review")) " " }
+            @if at <= user.platform.now() { (kit::tag(Tone::Attention, "Due for review")) " since " } @else { "Due " }
             (kit::time(at))
         }
     }
