@@ -170,6 +170,7 @@ async fn a_case_that_was_erased_after_the_backup_is_erased_again() {
     let case = rig.open("sam", json!({ "name": "Zqerased" })).await;
     let backup = rig.backup().await;
     rig.operator.erase(&Selection::case(case)).await.unwrap();
+    rig.operator.sweep().await.unwrap();
     rig.restore(&backup, false).await;
     assert_eq!(rig.case(case).await.input["name"], "Zqerased");
     assert!(rig.under_review().await.cases.items.is_empty());
