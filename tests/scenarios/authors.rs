@@ -133,7 +133,7 @@ fn each_pattern_passes_its_own_scenarios_under_the_labels() {
     for pattern in ["triage", "screening", "drafting"] {
         assert!(options.contains(pattern), "{options}");
         for (labels, risk) in
-            [("", ""), ("maker-checker", "risk: high"), ("GDPR,two-approvers", "risk: critical")]
+            [("", ""), ("maker-checker", "risk: high"), ("GDPR,two-approvers,local-models", "risk: critical")]
         {
             let name = format!("My {pattern} {labels}");
             for args in [&["new", &name, "--pattern", pattern, "--compliance", labels][..], &["test", &name]]
@@ -143,7 +143,9 @@ fn each_pattern_passes_its_own_scenarios_under_the_labels() {
             }
             let read = |file| fs::read_to_string(folder.path().join(&name).join(file)).unwrap();
             assert!(read("workflow.yaml").contains(risk) && !read("AGENTS.md").contains('@'));
-            assert_eq!(read("character.yaml").contains("autonomy: paired"), labels.contains("GDPR"));
+            for control in ["autonomy: paired", "retention_days: 730", "local_models_only: true"] {
+                assert_eq!(read("character.yaml").contains(control), labels.contains("GDPR"));
+            }
         }
     }
     write(&folder, "My triage /.vscode/settings.json", "mine");

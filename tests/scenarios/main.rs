@@ -12,6 +12,7 @@ mod contract;
 mod crashes;
 #[cfg(unix)]
 mod deployment;
+mod erasure;
 mod forgery;
 mod gateway;
 mod harness;

@@ -27,6 +27,8 @@ const SCREENS: &str =
 struct Fixtures {
     case: Value,
     delegation: Value,
+    /// Asked for only before the routes that name one.
+    erasure: Value,
     request: Value,
     person: Value,
     /// Made only for the routes that need one.
@@ -67,6 +69,7 @@ impl Fixtures {
         Self {
             lesson: Value::Null,
             case: world.staff.case(opened["id"].as_str().unwrap()).await,
+            erasure: Value::Null,
             delegation: world.approver.post("/delegations", delegation).await.expect(201),
             person: other_admin
                 .list("/admin/people")
@@ -85,6 +88,7 @@ impl Fixtures {
                 ("cases", "{id}") => &self.case["id"],
                 ("approvals", "{id}") => &self.case["actions"][0]["id"],
                 ("tasks" | "inbox", "{id}") => &self.case["tasks"][0]["id"],
+                ("erasures", "{id}") => &self.erasure["id"],
                 ("delegations", "{id}") => &self.delegation["id"],
                 ("requests", "{id}") => &self.request["id"],
                 ("lessons", "{id}") => &self.lesson,
@@ -186,6 +190,10 @@ async fn every_route_gives_each_role_what_the_table_says() {
         let (method, pattern) = route.split_once(' ').unwrap();
         let method: Method = method.parse().unwrap();
         for role in &mut roles {
+            if pattern.contains("/erasures/{id}") {
+                let request = json!({ "erase": { "cases": [fixtures.case["id"]] }, "reason": "Asked." });
+                fixtures.erasure = world.staff.post("/erasures", request).await.expect(201);
+            }
             if pattern.contains("/lessons/") && fixtures.lesson.is_null() {
                 fixtures.lesson = candidate(&world).await;
             }

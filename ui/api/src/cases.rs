@@ -73,6 +73,10 @@ pub struct Case {
     summary: CaseSummary,
     /// Of the package that the case runs on.
     version: String,
+    /// From then on the case has no content.
+    erased_at: Option<String>,
+    /// The reason for its legal hold.
+    hold: Option<String>,
     #[schema(value_type = Option<Object>)]
     input: Arc<Value>,
     #[schema(value_type = Vec<Object>)]
@@ -318,6 +322,8 @@ impl From<CaseView> for Case {
             }
             .into(),
             version: case.version,
+            erased_at: case.erased_at.map(|at| at.to_string()),
+            hold: case.hold.map(|hold| hold.reason),
             input: case.input,
             files: case.files,
             made_files: case.made_files,

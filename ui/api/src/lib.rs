@@ -4,6 +4,7 @@ mod admin;
 mod approvals;
 mod cases;
 mod conversations;
+mod erasure;
 mod handover;
 mod lessons;
 mod problem;
@@ -87,6 +88,15 @@ routes![
     records::get_record,
     records::save_record,
     records::delete_record,
+    erasure::find_person,
+    erasure::export_person,
+    erasure::request_erasure,
+    erasure::list_erasures,
+    erasure::get_erasure,
+    erasure::decide_erasure,
+    erasure::place_hold,
+    erasure::lift_hold,
+    erasure::list_holds,
     admin::change,
     admin::list_requests,
     admin::decide_request,

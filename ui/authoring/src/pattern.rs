@@ -18,15 +18,38 @@ pub struct Label {
     risk: Risk,
     autonomy: Autonomy,
     masks: bool,
+    /// Whether closed cases are erased after a time.
+    expires: bool,
+    local: bool,
 }
 
-pub static LABELS: [Label; 3] = [
+pub static LABELS: [Label; 5] = [
     Label {
         name: "gdpr",
-        controls: "Personal data is masked for every model, and no action runs without a person. It sets no retention.",
+        controls: "Personal data is masked for every model, no action runs without a person, and closed cases are erased after 730 days.",
         risk: Risk::Medium,
         autonomy: Autonomy::Paired,
         masks: true,
+        expires: true,
+        local: false,
+    },
+    Label {
+        name: "retention",
+        controls: "Closed cases are erased after 730 days, unless they are under legal hold. Admins can change the period.",
+        risk: Risk::Read,
+        autonomy: Autonomy::Solo,
+        masks: false,
+        expires: true,
+        local: false,
+    },
+    Label {
+        name: "local-models",
+        controls: "No case goes to a model that is not marked local, whatever admins set up.",
+        risk: Risk::Read,
+        autonomy: Autonomy::Solo,
+        masks: false,
+        expires: false,
+        local: true,
     },
     Label {
         name: "maker-checker",
@@ -34,6 +57,8 @@ pub static LABELS: [Label; 3] = [
         risk: Risk::High,
         autonomy: Autonomy::Solo,
         masks: false,
+        expires: false,
+        local: false,
     },
     Label {
         name: "two-approvers",
@@ -41,6 +66,8 @@ pub static LABELS: [Label; 3] = [
         risk: Risk::Critical,
         autonomy: Autonomy::Solo,
         masks: false,
+        expires: false,
+        local: false,
     },
 ];
 
@@ -100,6 +127,9 @@ impl Pattern {
             ("@least risk@", false),
             ("@if labels@", !labels.is_empty()),
             ("@if masked@", labels.iter().any(|label| label.masks)),
+            ("@if private@", labels.iter().any(|label| label.expires || label.local)),
+            ("@if expires@", labels.iter().any(|label| label.expires)),
+            ("@if local@", labels.iter().any(|label| label.local)),
             ("@if high@", risk >= Risk::High),
             ("@if critical@", risk == Risk::Critical),
         ];

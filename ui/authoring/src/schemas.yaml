@@ -22,6 +22,11 @@ character:
       properties:
         staff: { type: string, description: Opens cases and does tasks. }
         approvers: { type: string, description: Decides actions. }
+    privacy:
+      type: object
+      properties:
+        retention_days: { type: integer, minimum: 0, description: "The default time after which a closed case is erased. 0 keeps it." }
+        local_models_only: { type: boolean, description: No case goes to a model that is not marked local. }
     input: { type: object, description: The JSON Schema of what a case is opened with. }
 
 workflow:

@@ -94,6 +94,16 @@ fn mounts() -> Vec<Mount> {
         ("/cases/{id}/team", show(pages::teamwork::page), Some(submit(pages::teamwork::act))),
         ("/cases/{id}/case-file", show(ledger::case_file), None),
         ("/cases/{id}/files/{file}", show(case::file), None),
+        // Personal data.
+        ("/cases/{id}/hold", show(pages::erasure::hold::page), Some(submit(pages::erasure::hold::act))),
+        ("/cases/{id}/erase", show(pages::erasure::ask::page), Some(submit(pages::erasure::ask::act))),
+        ("/erasures", show(pages::erasure::page), None),
+        ("/erasures/person", show(pages::erasure::person::page), Some(submit(pages::erasure::person::act))),
+        (
+            "/erasures/{id}",
+            show(pages::erasure::request::page),
+            Some(submit(pages::erasure::request::decide)),
+        ),
         // Admins and auditors.
         ("/admin", show(admin::overview::page), Some(submit(admin::overview::switch))),
         ("/admin/recovery", show(admin::recovery::page), Some(submit(admin::recovery::act))),

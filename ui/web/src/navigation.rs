@@ -28,6 +28,7 @@ fn places(user: &User) -> Vec<(bool, Section, String, String)> {
         place(!platform.characters(actor).is_empty(), Section::Work, "Dashboard", "/dashboard"),
         place(!platform.characters(actor).is_empty(), Section::Work, "Lessons", "/lessons"),
 
+        place(platform.does_casework(actor), Section::Oversight, "Personal data", "/erasures"),
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),
 
         place(platform.is_admin(actor), Section::Admin, "Overview", "/admin"),

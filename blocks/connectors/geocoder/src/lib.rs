@@ -79,6 +79,12 @@ impl Connector for Geocoder {
         delivery(self.find(call).await)
     }
 
+    /// The cache does not know which case asked, so all of it goes.
+    async fn forget(&self, _: &countersign_blocks::Forgotten) -> Result<(), String> {
+        self.server().into_iter().for_each(|server| server.forget());
+        Ok(())
+    }
+
     async fn health(&self) -> Result<String, String> {
         Ok(self.server()?.health().await?)
     }

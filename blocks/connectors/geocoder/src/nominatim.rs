@@ -105,6 +105,10 @@ impl Nominatim {
         Ok(format!("{} is ready.", self.origin()))
     }
 
+    pub fn forget(&self) {
+        self.cache.lock().clear();
+    }
+
     fn cached(&self, question: &Question) -> Option<Value> {
         let mut cache = self.cache.lock();
         serde_json::from_str(&cache.get(question).filter(|(at, _)| at.elapsed() < CACHED_FOR)?.1).ok()

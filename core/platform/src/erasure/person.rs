@@ -46,7 +46,7 @@ impl Platform {
         !self.policy.reach(actor, |case: CaseFacts<'_>| self.policy.may_read(actor, case).is_ok()).is_empty()
     }
 
-    pub(super) fn require_casework(&self, actor: &Actor) -> Result<()> {
+    pub fn require_casework(&self, actor: &Actor) -> Result<()> {
         let refusal = || Error::Forbidden("Only a character's staff and approvers may do this.".to_owned());
         self.does_casework(actor).then_some(()).ok_or_else(refusal)
     }

@@ -35,7 +35,8 @@ const NOT_REWRITTEN: &str = "The database is too large to rewrite while people w
 
 pub struct Sweeper {
     folder: PathBuf,
-    turn: tokio::sync::Mutex<()>,
+    /// As [`SWEPT`], for this process. Its connectors have their own memory, whatever a command has done.
+    reached: tokio::sync::Mutex<Option<String>>,
 }
 
 /// All that is remembered of something erased.
@@ -59,7 +60,7 @@ struct Body {
 
 impl Sweeper {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), turn: Default::default() }
+        Self { folder: folder.to_owned(), reached: Default::default() }
     }
 
     async fn with_file<T: Send + 'static>(
@@ -199,8 +200,9 @@ impl Platform {
     }
 
     pub(super) async fn sweep(&self, rewrite: Rewrite) -> Result<()> {
-        let _turn = self.sweeper.turn.lock().await;
-        let swept = self.sweeper.with_file(SWEPT, read).await?;
+        let mut own = self.sweeper.reached.lock().await;
+        let by_anyone = self.sweeper.with_file(SWEPT, read).await?;
+        let swept = own.get_or_insert_with(|| by_anyone.clone()).clone();
         let place = |row: &countersign_store::Row| {
             Ok::<_, Error>(format!("{} {}", row.int(0)?, hex::encode(row.bytes(3)?)))
         };
@@ -242,10 +244,13 @@ impl Platform {
             &crate::imports::IMPORTS,
             &crate::imports::IMPORT_FILES,
         ];
-        if !self.store.scrub(&tables, rewrite).await? {
+        let is_scrubbed = rewrite == Rewrite::IfQuick && reached.as_ref() == Some(&by_anyone);
+        if !is_scrubbed && !self.store.scrub(&tables, rewrite).await? {
             self.raise_alarm(&format!("{:.10}: {NOT_REWRITTEN}", self.now().to_string())).await;
         }
         files.map_err(Error::Unavailable)?;
-        self.sweeper.with_file(SWEPT, |path| reached.map_or(Ok(()), |reached| fs::write(path, reached))).await
+        let Some(reached) = reached else { return Ok(()) };
+        *own = Some(reached.clone());
+        self.sweeper.with_file(SWEPT, |path| fs::write(path, reached)).await
     }
 }

@@ -44,6 +44,17 @@ fn may_stand_in(other: &dyn Model, model: &dyn Model) -> bool {
     other.info().local || !model.info().local || model.terms().hosted_fallback
 }
 
+/// Why nothing of the character may go to the model, if that is so.
+pub(super) fn not_local(
+    directory: &crate::authority::Directory,
+    slug: &str,
+    model: &dyn Model,
+) -> Option<String> {
+    let barred = !model.info().local
+        && directory.characters.get(slug).is_none_or(|today| today.oversight.local_models_only);
+    barred.then(|| format!("This character uses only local models, and {} is not one.", model.info().name))
+}
+
 pub(super) fn lane_of(model: &str) -> String {
     format!("{LANE}{model}")
 }

@@ -77,10 +77,8 @@ pub(super) fn unfit(
     inputs: &Value,
     model: &dyn Model,
 ) -> Option<String> {
-    if !model.info().local
-        && directory.characters.get(slug).is_none_or(|today| today.oversight.local_models_only)
-    {
-        return Some(format!("This character uses only local models, and {} is not one.", model.info().name));
+    if let Some(why) = super::choice::not_local(directory, slug, model) {
+        return Some(why);
     }
     let mark = skill.pass_mark?;
     let lessons = directory.lessons_for(slug, &skill.name);

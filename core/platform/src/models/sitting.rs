@@ -49,6 +49,12 @@ impl Sitting<'_> {
     }
 
     pub async fn sit(self, by: &str) -> Result<EvalReport> {
+        // Examples and lessons can come from cases.
+        if let Some(why) =
+            super::choice::not_local(&*self.platform.directory().await?, self.slug, &*self.model.1)
+        {
+            return Err(crate::Error::Forbidden(why));
+        }
         let report = self.mark().await?;
         // Cases by id: a digest of their words could be tested against a guess after they are erased.
         let examples = self.questions.iter().map(|Question { id, labelled, .. }| match id {

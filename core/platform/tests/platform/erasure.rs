@@ -414,3 +414,25 @@ async fn a_restored_database_has_its_erasures_repeated() {
     rig.hear(later).await;
     assert_eq!(rig.all_cases().await.len(), 4);
 }
+
+#[tokio::test]
+async fn a_character_for_local_models_only_gives_a_hosted_one_nothing() {
+    let mut files = package("steps: [{ id: draft, model: ./skills/draft, with: { about: It } }]");
+    files.get_mut("character.yaml").unwrap().push_str("privacy: { local_models_only: true }");
+    let mut rig = Rig::with(files).await;
+    assert_eq!(rig.case(rig.open("sam", json!({})).await).await.status, CaseStatus::Done);
+    rig.model = Drafter::hosted();
+    rig.restart().await;
+    let task = rig.task(rig.open("sam", json!({})).await).await;
+    assert!(
+        task.reason.contains("only local models") && rig.model.asked.lock().is_empty(),
+        "{}",
+        task.reason
+    );
+    let change = json!({ "change": "settings", "character": "test", "based_on": 0, "changes": { "oversight": { "local_models_only": false } } });
+    refused(
+        rig.operator.change(serde_json::from_value(change).unwrap()).await,
+        422,
+        "required by the package",
+    );
+}

@@ -11,6 +11,10 @@ risk:
   highest: @risk@
   autonomy: @autonomy@
 
+@if private@privacy:
+@if expires@  retention_days: 730 # Choose the period that your purpose needs.
+@if local@  local_models_only: true
+@if private@
 groups:
   staff: @slug@-staff
   approvers: @slug@-approvers

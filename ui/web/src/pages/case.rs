@@ -91,7 +91,10 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
     let content = html! {
         (identity(user, &case))
         (kit::error_summary(&refused.problems))
-        @if case.readable {
+        (super::erasure::standing(&case))
+        @if case.erased_at.is_some() {
+            (history(user, &case, &entries))
+        } @else if case.readable {
             (level.overview())
             (kit::columns(
                 html! {
@@ -106,7 +109,7 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
                     (trace::hidden_text(&work))
                     (evidence::made(&case))
                     (evidence::request(&case, &work))
-                    @if case.can_work { (controls(user, &case, &level, refused)) }
+                    @if case.can_work { (controls(user, &case, &level, refused)) (super::erasure::controls(&case)) }
                     (history(user, &case, &entries))
                 },
             ))

@@ -55,6 +55,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         (IdentityBar { title: "Inbox", actions: new_case::button(user, Weight::Plain), ..IdentityBar::default() })
         (approval::receipt(user).await.unwrap_or_default())
         (ledger::alarms(user).await?)
+        (super::erasure::to_decide(user).await?)
         (notices(&platform.notices(actor).await?, platform.now()))
         (switches(user))
         @if !approvals.items.is_empty() { (kit::section("To approve", approval_table(user, &approvals.items))) }

@@ -89,7 +89,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 }
 
 fn is_about_case(recorded: &EntryView) -> bool {
-    ABOUT_CASES.iter().any(|start| recorded.kind.starts_with(start))
+    ABOUT_CASES.iter().any(|start| recorded.kind.starts_with(start)) && recorded.facts.get("record").is_none()
 }
 
 fn read_filter(case: &str, person: &str, from: &str, until: &str) -> (LedgerFilter, Vec<Problem>) {

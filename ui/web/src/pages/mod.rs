@@ -8,6 +8,7 @@ pub mod chats;
 pub mod conversation;
 pub mod dashboard;
 pub mod edit;
+pub mod erasure;
 pub mod export;
 pub mod gallery;
 pub mod inbox;

@@ -19,7 +19,7 @@ pub fn describe_in(entry: &EntryView, case: &CaseView) -> String {
             format!("{}: {}", what(entry), action.step_title)
         }
         Some(action) => format!("{}: {}", what(entry), title(action.step.as_str(), &case.steps)),
-        None if entry.kind == "case.opened" => what(entry),
+        None if ["case.opened", "case.erased", "case.exported"].contains(&entry.kind.as_str()) => what(entry),
         None => describe(entry, &case.steps),
     }
 }
@@ -56,6 +56,13 @@ fn what(entry: &EntryView) -> String {
         ("case.file_made", _) => "File written",
         ("case.drew_on", _) => "Passages taken from other cases",
         ("case.overdue", _) => "Deadline passed",
+        ("case.hold_placed", _) => "Legal hold placed",
+        ("case.hold_lifted", _) => "Legal hold lifted",
+        ("case.exported", _) => "Exported with a person's data",
+        ("case.erased", _) if fact(entry, "record").is_some() => "Record erased",
+        ("case.erased", _) if fact(entry, "way") == Some("retention") => {
+            "Content erased after its retention period"
+        }
         ("case.erased", _) => "Content erased",
         ("step.ended", "succeeded") => "Step done",
         ("step.ended", status) => return format!("Step {status}"),

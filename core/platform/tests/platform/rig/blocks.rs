@@ -127,6 +127,13 @@ pub struct Drafter {
 }
 
 impl Drafter {
+    pub fn hosted() -> Arc<Self> {
+        Arc::new(Self {
+            info: ModelInfo { local: false, ..Self::new().info.clone() },
+            asked: Mutex::default(),
+        })
+    }
+
     pub fn new() -> Arc<Self> {
         let info =
             ModelInfo { name: "drafter".to_owned(), local: true, concurrency: 4, context_tokens: 100_000 };
