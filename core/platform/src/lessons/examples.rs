@@ -196,11 +196,7 @@ impl Platform {
     pub(crate) async fn case_examples(&self, slug: &str, skill: &str) -> Result<Vec<CaseExample>> {
         let mut found = Vec::new();
         for id in self.cases_with_examples(slug, skill).await? {
-            let case = match self.load_case(id).await {
-                // Erased a moment ago.
-                Err(Error::NotFound(_)) => continue,
-                case => case?.unlock(&self.policy.engine()),
-            };
+            let case = self.load_case(id).await?.unlock(&self.policy.engine());
             for (step, example) in &case.state.learning.examples {
                 if case.state.slug == slug && example.skill == skill {
                     found.push(CaseExample {
