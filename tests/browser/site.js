@@ -109,8 +109,9 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
     /** The system message of the latest prompt. */
     instructions: () => instructions,
     stop,
-    /** @param {string} email */
-    token: (email) => execFileSync(binary, ["token", "create", email, "--data", data]).toString().trim(),
+    /** @type {(email: string, moreScopes?: string[]) => string} */
+    token: (email, moreScopes = []) =>
+      execFileSync(binary, ["token", "create", email, "--data", data, ...moreScopes.flatMap((scope) => ["--scope", scope])]).toString().trim(),
     /**
      * Adds a person, and returns the path of their one-time link.
      * @param {string} name

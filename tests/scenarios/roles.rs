@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use countersign_api::MCP_PATH;
 use countersign_types::Timestamp;
 use reqwest::{Method, multipart};
 use serde_json::{Value, json};
@@ -122,7 +123,7 @@ impl Fixtures {
 
 impl Role {
     async fn answer(&mut self, world: &World, method: &Method, path: &str, body: String) -> String {
-        if let Some(path) = path.strip_prefix("/api/v1") {
+        if let Some(path) = path.strip_prefix("/api/v1").or((path == MCP_PATH).then_some("/../mcp")) {
             return self
                 .client
                 .request(method.clone(), path)
@@ -221,5 +222,6 @@ async fn every_route_gives_each_role_what_the_table_says() {
             methods.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())),
         );
     }
+    routes.insert(format!("POST {MCP_PATH}"));
     assert_eq!(routes.symmetric_difference(&listed).collect::<Vec<_>>(), [""; 0], "routes and table differ");
 }

@@ -11,6 +11,7 @@ mod case_file;
 mod cases;
 mod characters;
 mod chat;
+mod clients;
 mod clock;
 mod conversations;
 mod crash_points;
@@ -63,6 +64,7 @@ pub use cases::{
 pub use characters::{CharacterView, InstalledView, PackageSource, PackagesView, SetAside};
 pub use characters::{Checkup, Gap};
 pub use chat::ChatLinkView;
+pub use clients::Offer;
 pub use clock::Clock;
 pub use conversations::{ConversationView, DeliveryState};
 pub use countersign_blocks::{Attachment, FileRef, Operation, Risk, Route};

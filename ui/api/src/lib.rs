@@ -7,6 +7,7 @@ mod conversations;
 mod erasure;
 mod handover;
 mod lessons;
+mod mcp;
 mod problem;
 mod records;
 mod reply;
@@ -16,6 +17,7 @@ mod workspace;
 
 use actix_web::{HttpResponse, get, web};
 use countersign_platform::{Error, Platform};
+pub use mcp::{MCP_PATH, McpSettings};
 pub use problem::Problem;
 use utoipa::{
     OpenApi,
@@ -32,9 +34,9 @@ macro_rules! routes {
         )]
         struct Description;
 
-        /// Expects `web::Data<Platform>`.
+        /// Expects `web::Data<Platform>` and `web::Data<McpSettings>`.
         pub fn configure(config: &mut web::ServiceConfig) {
-            config.service(health).service(description)$(.service($module::$handler))*;
+            config.service(health).service(description).service(mcp::resource())$(.service($module::$handler))*;
             config.route("/api/{unknown:.*}", web::to(async || Err::<HttpResponse, _>(Problem::from(Error::NotFound("route")))));
         }
     };

@@ -2,7 +2,7 @@ use actix_web::{
     HttpRequest, HttpResponse, delete, get, patch,
     web::{Json, Path, Payload},
 };
-use countersign_platform::{Error, PageRequest, RecordWrite, Written};
+use countersign_platform::{Error, PageRequest, RecordFilter, RecordWrite, Written};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
@@ -64,10 +64,7 @@ pub async fn list_records(
     http: HttpRequest,
 ) -> Result<Json<Items<Record>>, Problem> {
     let RecordQuery { field, equals, limit, cursor } = request::query(&http)?;
-    if field.is_some() != equals.is_some() {
-        return Err(Error::invalid("field", "and `equals` go together").into());
-    }
-    let filter = field.zip(equals.map(Value::String));
+    let filter = filter(field, equals)?;
     Ok(Json(
         caller
             .platform
@@ -75,6 +72,13 @@ pub async fn list_records(
             .await?
             .into(),
     ))
+}
+
+pub fn filter(field: Option<String>, equals: Option<String>) -> Result<RecordFilter, Error> {
+    if field.is_some() != equals.is_some() {
+        return Err(Error::invalid("field", "and `equals` go together"));
+    }
+    Ok(field.zip(equals.map(Value::String)))
 }
 
 /// Gives one record.

@@ -109,6 +109,11 @@ pub fn parse<T: DeserializeOwned>(field: &str, bytes: &[u8]) -> Result<T, Proble
     Ok(value)
 }
 
+pub fn shaped<T: DeserializeOwned>(value: serde_json::Value) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| misshapen("", &error.path().to_string(), error.inner()))
+}
+
 pub fn too_large() -> Problem {
     let limit = format!("JSON may be at most {} MiB. Send documents as files.", MOST_INPUT_BYTES >> 20);
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, limit)

@@ -32,7 +32,8 @@ const KEYS: &[&str] = &[
     "limits",
     "blocks",
 ];
-const LISTS: &[&str] = &["block_folders", "packages", "characters", "trusted_proxies"];
+const LISTS: &[&str] =
+    &["block_folders", "packages", "characters", "trusted_proxies", "mcp.deny", "mcp.connector_reads"];
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +49,7 @@ pub struct Config {
     pub public_url: Option<Url>,
     /// The addresses and networks whose `X-Forwarded-For` is believed.
     trusted_proxies: Vec<String>,
+    pub mcp: countersign_api::McpSettings,
     pub session_hours: u16,
     pub oidc: Option<crate::oidc::Settings>,
     database_url: Option<String>,
@@ -90,6 +92,7 @@ impl Default for Config {
             requests: Default::default(),
             public_url: None,
             trusted_proxies: Vec::new(),
+            mcp: Default::default(),
             session_hours: 12,
             oidc: None,
             database_url: None,

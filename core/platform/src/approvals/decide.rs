@@ -254,6 +254,7 @@ pub fn channel(via: &Via) -> String {
     match via {
         Via::Web { .. } => "web".to_owned(),
         Via::Chat { link } => format!("chat:{link}"),
+        Via::Mcp { token, .. } => format!("mcp:{token}"),
         Via::Token { id, .. } => format!("token:{id}"),
     }
 }

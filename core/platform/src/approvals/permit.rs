@@ -41,6 +41,7 @@ impl Permit {
             warnings: Vec::new(),
             cautions: Default::default(),
             review: None,
+            by_client: false,
         }))
     }
 

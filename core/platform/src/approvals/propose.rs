@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Action, ActionState, Because, Caution, Proposal};
 use crate::{
-    Result, TaskKind,
+    Actor, Result, TaskKind,
     cases::{Draft, Serial, aside},
     conversations::{self, Addressed, ToSender},
     internal, records,
@@ -21,11 +21,12 @@ struct Wanted {
     operation: OperationRef,
     payload: Value,
     to_sender: Option<ToSender>,
+    by_client: bool,
 }
 
 impl From<Addressed> for Wanted {
     fn from(Addressed { operation, payload, to_sender }: Addressed) -> Self {
-        Self { operation, payload, to_sender: Some(to_sender) }
+        Self { operation, payload, to_sender: Some(to_sender), by_client: false }
     }
 }
 
@@ -52,9 +53,12 @@ impl Draft<'_> {
             Ok(()) if spec.operation.block == conversations::BLOCK => {
                 self.address_step(&spec.operation, &payload)?.map(Wanted::from)
             }
-            checked => {
-                checked.map(|()| Wanted { operation: spec.operation.clone(), payload, to_sender: None })
-            }
+            checked => checked.map(|()| Wanted {
+                operation: spec.operation.clone(),
+                payload,
+                to_sender: None,
+                by_client: false,
+            }),
         };
         let added = match wanted {
             // Once people have had a say about a step, it never again runs without them.
@@ -72,10 +76,25 @@ impl Draft<'_> {
     }
 
     /// A reply that a member of staff wrote, which belongs to no step.
-    pub fn propose_aside(&mut self, reply: Addressed, author: Id) -> Result<Result<Serial, String>> {
-        let added = self.add_action(aside(), reply.into(), BTreeSet::new(), None, false)?;
+    pub fn propose_aside(&mut self, reply: Addressed, author: &Actor) -> Result<Result<Serial, String>> {
+        self.add_aside(Wanted { by_client: author.is_client(), ..reply.into() }, author)
+    }
+
+    /// An MCP client's, which belongs to no step either.
+    pub fn propose_operation(
+        &mut self,
+        operation: OperationRef,
+        payload: Value,
+        author: &Actor,
+    ) -> Result<Result<Serial, String>> {
+        self.add_aside(Wanted { operation, payload, to_sender: None, by_client: true }, author)
+    }
+
+    fn add_aside(&mut self, wanted: Wanted, author: &Actor) -> Result<Result<Serial, String>> {
+        let added = self.add_action(aside(), wanted, BTreeSet::new(), None, false)?;
         if let Ok(serial) = added {
-            self.state.action_mut(serial)?.makers.insert(author);
+            self.state.action_mut(serial)?.makers.insert(author.id());
+            self.note_client(author);
         }
         Ok(added)
     }
@@ -89,7 +108,7 @@ impl Draft<'_> {
         timeout: Option<Timestamp>,
         may_run_alone: bool,
     ) -> Result<Result<Serial, String>> {
-        let Wanted { operation, payload, to_sender } = wanted;
+        let Wanted { operation, payload, to_sender, by_client } = wanted;
         let (block_version, route) = match self.checked_route(&operation, &payload)? {
             Ok(routed) => routed,
             Err(reason) => return Ok(Err(reason)),
@@ -108,6 +127,7 @@ impl Draft<'_> {
             warnings: self.warnings_for(&step)?,
             cautions,
             review: None,
+            by_client,
         };
         let unwarned = proposal.warnings.is_empty();
         let (risk, proposal) = self.appraise(&step, proposal)?;

@@ -34,7 +34,7 @@ impl Draft<'_> {
     pub(super) fn assess(
         &self,
         key: &StepKey,
-        super::Proposal { operation, payload, .. }: &super::Proposal,
+        super::Proposal { operation, payload, by_client, .. }: &super::Proposal,
     ) -> Result<Assessment> {
         let floor = self
             .platform
@@ -75,6 +75,17 @@ impl Draft<'_> {
             if let Some(risk) = drafts.map(|action| action.risk).max().filter(|&risk| risk > floor) {
                 raise(risk, vec!["The workflow's own reply in this case has this risk.".to_owned()]);
             }
+        }
+        if *by_client {
+            // No step's rules can judge this payload, so it is taken to meet them all.
+            let packages =
+                [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten();
+            let ceiling =
+                packages.filter_map(|package| crate::clients::ceilings(package).remove(operation)).max();
+            raise(
+                ceiling.unwrap_or(floor),
+                vec!["A program wrote this, over MCP. None of the workflow's checks saw it.".to_owned()],
+            );
         }
         if operation.block == records::BLOCK {
             let write = RecordWrite::deserialize(payload)?;

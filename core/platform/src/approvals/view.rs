@@ -85,6 +85,8 @@ pub struct ApprovalView {
     pub needs: String,
     /// The steering fields whose values can have come from a model or from outside.
     pub steered: Vec<String>,
+    /// Whether an MCP client wrote the payload.
+    pub by_client: bool,
     /// The names of those who could give the next approval.
     pub approvers: Vec<String>,
     /// Why the reader can do nothing with it, if that is so.
@@ -182,7 +184,12 @@ impl Platform {
         let refusal = self.check_decidable(actor, &case, id.serial, Verdict::Approve).err();
         let makers = action.makers.iter().chain(&case.state.makers).copied().chain([actor.id()]).collect();
         let after_edit = Panel { barred: Barred { voters: BTreeSet::new(), makers }, ..panel() };
+        let by_client = case.read::<super::Proposal>(action.digest)?.by_client;
+        let steering =
+            self.operation(&action.operation).into_iter().flat_map(|operation| &operation.steering);
+        let written = steering.filter(|_| by_client && action.to_sender.is_none());
         Ok(ApprovalView {
+            by_client,
             action: self.view_action(actor, &case, id.serial)?,
             case: self.view_case(actor, &case)?,
             operation: self.operation(&action.operation).cloned(),
@@ -190,9 +197,11 @@ impl Platform {
                 .first()
                 .map(|spec| without_skipped(spec.origins.clone(), &case))
                 .unwrap_or_default(),
-            steered: BTreeSet::from_iter(specs.iter().flat_map(|spec| spec.steered.clone()))
-                .into_iter()
-                .collect(),
+            steered: BTreeSet::from_iter(
+                specs.iter().flat_map(|spec| spec.steered.clone()).chain(written.cloned()),
+            )
+            .into_iter()
+            .collect(),
             model_work: self.view_model_work(actor, &case, |step| feeders.contains(step)).await?,
             needs: needs(&panel()),
             approvers: panel().approvers().take(50).map(|person| person.name.clone()).collect(),

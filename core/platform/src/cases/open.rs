@@ -90,6 +90,7 @@ impl Platform {
                 let row = [key.as_str().into(), Cell::text(draft.state.id), fingerprint[..].into()];
                 draft.batch.put(&REQUEST_KEYS, row);
             }
+            draft.note_client(actor);
             start(draft)
         });
         match (opened.await, request_key) {

@@ -40,8 +40,7 @@ impl Platform {
         if text.trim().is_empty() || text.chars().count() > MOST_CHARACTERS {
             return Err(Error::invalid("text", format!("must be 1 to {MOST_CHARACTERS} characters")));
         }
-        let (id, digest) =
-            self.work_on(actor, case, |draft, actor| draft.propose_reply(actor.id(), text)).await?;
+        let (id, digest) = self.work_on(actor, case, |draft, actor| draft.propose_reply(actor, text)).await?;
         let decision = Decision {
             verdict: Verdict::Approve,
             digest: digest.to_string(),
@@ -106,7 +105,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn propose_reply(&mut self, author: Id, text: &str) -> Result<(ItemId, Digest)> {
+    fn propose_reply(&mut self, author: &Actor, text: &str) -> Result<(ItemId, Digest)> {
         let text = self.with_notice(text);
         // A form that is sent twice must not write to the sender twice.
         let last = self.state.actions.iter().rfind(|(_, action)| action.to_sender.is_some());

@@ -56,6 +56,11 @@ pub enum Via {
         id: Id,
         scopes: BTreeSet<Scope>,
     },
+    /// A token, in the hands of an MCP client.
+    Mcp {
+        token: Id,
+        proposes: bool,
+    },
     Chat {
         link: Id,
     },
@@ -87,6 +92,19 @@ impl Actor {
         self.person.view()
     }
 
+    /// The same token, which reads, proposes if it has that scope, and does nothing else.
+    pub fn over_mcp(self) -> Result<Self> {
+        self.require_scope(Scope::Read)?;
+        let Via::Token { id, scopes } = &self.via else {
+            return Err(Error::Unauthenticated("MCP takes a token."));
+        };
+        Ok(Self { via: Via::Mcp { token: *id, proposes: scopes.contains(&Scope::Propose) }, ..self })
+    }
+
+    pub(crate) fn is_client(&self) -> bool {
+        matches!(self.via, Via::Mcp { .. })
+    }
+
     /// The same person, under a newer set of grants.
     pub(crate) fn under(&self, directory: &Arc<Directory>) -> Result<Self> {
         let same_credentials = |actor: &Self| actor.person.voided_at == self.person.voided_at;
@@ -99,6 +117,12 @@ impl Actor {
         match &self.via {
             Via::Token { scopes, .. } if !scopes.contains(&needed) => {
                 Err(Error::Forbidden(format!("This token lacks the `{}` scope.", needed.as_str())))
+            }
+            Via::Mcp { proposes: false, .. } if needed == Scope::Write => {
+                Err(Error::Forbidden("This token lacks the `propose` scope.".to_owned()))
+            }
+            Via::Mcp { .. } if matches!(needed, Scope::Approve | Scope::Admin) => {
+                Err(Error::Forbidden("Nothing is decided or administered over MCP.".to_owned()))
             }
             _ => Ok(()),
         }
@@ -135,7 +159,7 @@ impl Directory {
         let credential_stands = match via {
             Via::Web { .. } => true,
             Via::Chat { link } => self.chat_links().any(|known| known.id == *link),
-            Via::Token { id, .. } => self.tokens.contains_key(id),
+            Via::Token { id, .. } | Via::Mcp { token: id, .. } => self.tokens.contains_key(id),
         };
         self.people.get(&person).filter(|person| person.active && credential_stands)
     }

@@ -47,7 +47,7 @@ impl Platform {
         let approves = directory.characters.keys().any(|slug| self.policy.may_delegate(actor, slug).is_ok())
             || directory.delegations.values().any(|lent| lent.to == actor.id() && lent.covers(self.now()));
         let offered = |scope: &Scope| match scope {
-            Scope::Read | Scope::Write => true,
+            Scope::Read | Scope::Write | Scope::Propose => true,
             Scope::Approve => approves || admin,
             Scope::Admin => admin,
         };
@@ -72,7 +72,7 @@ impl Platform {
         if scopes.iter().any(|scope| !Scope::DEFAULT.contains(scope)) && !self.signed_in_recently(actor) {
             return Err(Error::invalid(
                 "scopes",
-                "can include `approve` or `admin` only within ten minutes of signing in",
+                "can include `propose`, `approve` or `admin` only within ten minutes of signing in",
             ));
         }
         self.amend(&actor.label(), |directory, amendment| {

@@ -17,6 +17,8 @@ use crate::{
 pub enum Scope {
     Read,
     Write,
+    /// Over MCP, where `Write` counts for nothing.
+    Propose,
     Approve,
     Admin,
 }
@@ -33,13 +35,14 @@ pub struct Token {
 }
 
 impl Scope {
-    pub const ALL: [Self; 4] = [Self::Read, Self::Write, Self::Approve, Self::Admin];
+    pub const ALL: [Self; 5] = [Self::Read, Self::Write, Self::Propose, Self::Approve, Self::Admin];
     pub const DEFAULT: [Self; 2] = [Self::Read, Self::Write];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Read => "read",
             Self::Write => "write",
+            Self::Propose => "propose",
             Self::Approve => "approve",
             Self::Admin => "admin",
         }

@@ -90,7 +90,7 @@ pub struct Policy(PolicySet);
 #[derive(Default)]
 pub struct Answers(RwLock<HashMap<Question, bool>>);
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Question {
     person: Id,
     action: &'static str,
@@ -333,6 +333,9 @@ impl Policy {
             Via::Web { .. } => ("web", Scope::ALL.into()),
             Via::Chat { .. } => ("chat", [Scope::Read, Scope::Approve].into()),
             Via::Token { scopes, .. } => ("api", scopes.clone()),
+            Via::Mcp { proposes, .. } => {
+                ("mcp", [Scope::Read].into_iter().chain(proposes.then_some(Scope::Write)).collect())
+            }
         };
         let question = Question {
             person: person.id,
@@ -346,7 +349,10 @@ impl Policy {
         if let Some(&answer) = directory.answers.0.read().get(&question) {
             return answer;
         }
-        let answer = cedar::allows(&self.0, person, installed, &question);
+        // A client holds a token, so what a package forbids to tokens holds for it too.
+        let ask = |question: &Question| cedar::allows(&self.0, person, installed, question);
+        let answer =
+            ask(&question) && (channel != "mcp" || ask(&Question { channel: "api", ..question.clone() }));
         directory.answers.0.write().insert(question, answer);
         answer
     }

@@ -15,6 +15,9 @@ when { context.scopes.contains("approve") && principal in resource.approvers };
 permit (principal, action == Action::"teach", resource)
 when { context.scopes.contains("approve") && principal in resource.approvers && ["web", "api"].contains(context.channel) };
 
+forbid (principal, action in [Action::"decide", Action::"delegate", Action::"teach", Action::"administer"], resource)
+when { context.channel == "mcp" };
+
 permit (principal in Group::"admins", action == Action::"administer", resource)
 when { context.scopes.contains("admin") };
 

@@ -77,7 +77,8 @@ impl Platform {
                 return Err(Error::NotFound("record"));
             }
             let after = before.with(shelf, &change)?;
-            if guarded_risk(package, &change).is_some() {
+            // Workflows trust records, so a client's text gets into one only past a person.
+            if guarded_risk(package, &change).is_some() || actor.is_client() {
                 return Ok(Written::Proposed {
                     case: self
                         .open_record_change(actor, slug, &proof, &change, once.map(str::to_owned))

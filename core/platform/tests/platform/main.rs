@@ -6,6 +6,7 @@ mod administration;
 mod admins;
 mod autonomy;
 mod chat;
+mod clients;
 mod conversations;
 mod erasure;
 mod gateway;

@@ -82,6 +82,7 @@ impl Server {
         let sources = wiring::package_sources(&config)?;
         let blocks = wiring::serving_blocks(&config)?;
         let operator = wiring::open(&config, blocks).await?;
+        config.mcp.check(operator.platform()).map_err(anyhow::Error::msg)?;
         operator.set_site(config.site());
         operator.set_up_sign_in(SignInSetup {
             session_lasts: Duration::from_hours(config.session_hours.into()),
@@ -109,11 +110,13 @@ impl Server {
             secure_cookies: config.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
             trusted_proxies: config.trusted_proxies()?,
         });
+        let mcp = web::Data::new(config.mcp.clone());
         let public_url = config.public_url.clone();
         let server = HttpServer::new(move || {
             let app = App::new()
                 .app_data(platform.clone())
                 .app_data(site.clone())
+                .app_data(mcp.clone())
                 .app_data(PublicUrl(public_url.clone()))
                 .app_data(Arc::clone(&admission))
                 .app_data(requests.clone())

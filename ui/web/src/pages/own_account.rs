@@ -139,6 +139,7 @@ fn meaning(scope: Scope) -> &'static str {
     match scope {
         Scope::Read => "Reads all that you can read.",
         Scope::Write => "Opens cases and completes tasks.",
+        Scope::Propose => "Over MCP, opens cases and proposes actions.",
         Scope::Approve => "Approves in your name, except critical actions.",
         Scope::Admin => "Changes people and settings in your name.",
     }

@@ -51,6 +51,7 @@ fn what(entry: &EntryView) -> String {
     let words = match (entry.kind.as_str(), detail.unwrap_or_default()) {
         ("case.message_received", _) => "Message from the requester",
         ("action.delivery", _) => return format!("Message {}", fact(entry, "delivery").unwrap_or_default()),
+        ("case.client_acted", _) => "Done by their MCP client",
         ("case.reply_written", _) => "Reply written",
         ("case.begun", _) => "Workflow begun",
         ("case.file_made", _) => "File written",
