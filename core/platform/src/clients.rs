@@ -147,6 +147,9 @@ impl Platform {
 
 impl Draft<'_> {
     fn propose_for_client(&mut self, actor: &Actor, name: &OperationRef, payload: &Value) -> Result<ItemId> {
+        if !actor.is_client() {
+            return Err(Error::Forbidden("Only an MCP client proposes an action by itself.".to_owned()));
+        }
         let is_taken =
             self.today().is_some_and(|today| today.on && ceilings(&today.package).contains_key(name));
         if !is_taken || is_built_in(&name.block) {

@@ -99,9 +99,6 @@ pub struct Proposal {
     /// Its row in a reviewed list, if the package allows one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
-    /// Whether an MCP client wrote the payload, all of which is then untrusted.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub by_client: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 pub enum Caution {
     MayHappenTwice,
     WrittenAgain,
+    /// All of its payload is untrusted.
+    ByClient,
 }
 
 impl Caution {
     pub fn words(self) -> &'static str {
         match self {
+            Self::ByClient => "A program wrote this, over MCP. None of the workflow's checks saw it.",
             Self::MayHappenTwice => {
                 "An earlier attempt may have arrived. If it did, approving this makes it happen twice."
             }

@@ -41,7 +41,6 @@ impl Permit {
             warnings: Vec::new(),
             cautions: Default::default(),
             review: None,
-            by_client: false,
         }))
     }
 

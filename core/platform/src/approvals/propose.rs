@@ -21,12 +21,11 @@ struct Wanted {
     operation: OperationRef,
     payload: Value,
     to_sender: Option<ToSender>,
-    by_client: bool,
 }
 
 impl From<Addressed> for Wanted {
     fn from(Addressed { operation, payload, to_sender }: Addressed) -> Self {
-        Self { operation, payload, to_sender: Some(to_sender), by_client: false }
+        Self { operation, payload, to_sender: Some(to_sender) }
     }
 }
 
@@ -53,12 +52,9 @@ impl Draft<'_> {
             Ok(()) if spec.operation.block == conversations::BLOCK => {
                 self.address_step(&spec.operation, &payload)?.map(Wanted::from)
             }
-            checked => checked.map(|()| Wanted {
-                operation: spec.operation.clone(),
-                payload,
-                to_sender: None,
-                by_client: false,
-            }),
+            checked => {
+                checked.map(|()| Wanted { operation: spec.operation.clone(), payload, to_sender: None })
+            }
         };
         let added = match wanted {
             // Once people have had a say about a step, it never again runs without them.
@@ -77,7 +73,7 @@ impl Draft<'_> {
 
     /// A reply that a member of staff wrote, which belongs to no step.
     pub fn propose_aside(&mut self, reply: Addressed, author: &Actor) -> Result<Result<Serial, String>> {
-        self.add_aside(Wanted { by_client: author.is_client(), ..reply.into() }, author)
+        self.add_aside(reply.into(), author)
     }
 
     /// An MCP client's, which belongs to no step either.
@@ -87,11 +83,12 @@ impl Draft<'_> {
         payload: Value,
         author: &Actor,
     ) -> Result<Result<Serial, String>> {
-        self.add_aside(Wanted { operation, payload, to_sender: None, by_client: true }, author)
+        self.add_aside(Wanted { operation, payload, to_sender: None }, author)
     }
 
     fn add_aside(&mut self, wanted: Wanted, author: &Actor) -> Result<Result<Serial, String>> {
-        let added = self.add_action(aside(), wanted, BTreeSet::new(), None, false)?;
+        let cautions = author.is_client().then_some(Caution::ByClient).into_iter().collect();
+        let added = self.add_action(aside(), wanted, cautions, None, false)?;
         if let Ok(serial) = added {
             self.state.action_mut(serial)?.makers.insert(author.id());
             self.note_client(author);
@@ -108,7 +105,7 @@ impl Draft<'_> {
         timeout: Option<Timestamp>,
         may_run_alone: bool,
     ) -> Result<Result<Serial, String>> {
-        let Wanted { operation, payload, to_sender, by_client } = wanted;
+        let Wanted { operation, payload, to_sender } = wanted;
         let (block_version, route) = match self.checked_route(&operation, &payload)? {
             Ok(routed) => routed,
             Err(reason) => return Ok(Err(reason)),
@@ -127,7 +124,6 @@ impl Draft<'_> {
             warnings: self.warnings_for(&step)?,
             cautions,
             review: None,
-            by_client,
         };
         let unwarned = proposal.warnings.is_empty();
         let (risk, proposal) = self.appraise(&step, proposal)?;

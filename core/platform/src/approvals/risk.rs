@@ -34,7 +34,7 @@ impl Draft<'_> {
     pub(super) fn assess(
         &self,
         key: &StepKey,
-        super::Proposal { operation, payload, by_client, .. }: &super::Proposal,
+        super::Proposal { operation, payload, cautions, .. }: &super::Proposal,
     ) -> Result<Assessment> {
         let floor = self
             .platform
@@ -76,7 +76,7 @@ impl Draft<'_> {
                 raise(risk, vec!["The workflow's own reply in this case has this risk.".to_owned()]);
             }
         }
-        if *by_client {
+        if cautions.contains(&super::Caution::ByClient) {
             // No step's rules can judge this payload, so it is taken to meet them all.
             let packages =
                 [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten();
@@ -84,7 +84,7 @@ impl Draft<'_> {
                 packages.filter_map(|package| crate::clients::ceilings(package).remove(operation)).max();
             raise(
                 ceiling.unwrap_or(floor),
-                vec!["A program wrote this, over MCP. None of the workflow's checks saw it.".to_owned()],
+                vec!["It has the highest risk that the workflow gives this operation.".to_owned()],
             );
         }
         if operation.block == records::BLOCK {

@@ -184,7 +184,8 @@ impl Platform {
         let refusal = self.check_decidable(actor, &case, id.serial, Verdict::Approve).err();
         let makers = action.makers.iter().chain(&case.state.makers).copied().chain([actor.id()]).collect();
         let after_edit = Panel { barred: Barred { voters: BTreeSet::new(), makers }, ..panel() };
-        let by_client = case.read::<super::Proposal>(action.digest)?.by_client;
+        let by_client =
+            case.read::<super::Proposal>(action.digest)?.cautions.contains(&super::Caution::ByClient);
         let steering =
             self.operation(&action.operation).into_iter().flat_map(|operation| &operation.steering);
         let written = steering.filter(|_| by_client && action.to_sender.is_none());

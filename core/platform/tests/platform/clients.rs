@@ -102,4 +102,7 @@ async fn an_approvers_client_neither_sends_a_reply_nor_writes_a_record_by_itself
     let (client, case) = (rig.client("max", &Scope::ALL).await, rig.all_cases().await[0]);
     let (id, state) = rig.platform().write_reply(&client, case, "Dear Rita").await.unwrap();
     assert!(state == ActionState::Pending && rig.platform().approval(&client, id).await.unwrap().by_client);
+    let listed = [(id, rig.action(case).await.digest.to_string())];
+    let outcome = rig.platform().approve_many(&rig.web("ann").await, &listed, false).await;
+    assert!(outcome.unwrap().remove(0).unwrap_err().to_string().contains("A program wrote this"));
 }
