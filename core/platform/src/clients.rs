@@ -13,7 +13,6 @@ use crate::{
     ActionState, Actor, Error, ItemId, Platform, Result, Scope,
     approvals::{Proposal, channel},
     cases::{Draft, aside},
-    conversations, internal, records,
 };
 
 const MOST_WAITING: usize = 20;
@@ -48,15 +47,15 @@ pub fn ceilings(package: &Package) -> BTreeMap<&OperationRef, Risk> {
     ceilings
 }
 
-/// Records, replies and new cases have their own ways, with their own checks.
-fn is_built_in(block: &str) -> bool {
-    [records::BLOCK, conversations::BLOCK, internal::BLOCK].contains(&block)
-}
-
 impl Platform {
+    /// The platform's own blocks, such as records, are not: each has its own way in, with its own checks.
+    fn is_registered(&self, block: &str) -> bool {
+        self.tools.contains_key(block) || self.gateway.has(block)
+    }
+
     /// Every operation that some client could be offered.
     pub fn registry(&self) -> impl Iterator<Item = Offer<'_>> {
-        let blocks = self.packages.environment.catalog.iter().filter(|(block, _)| !is_built_in(block));
+        let blocks = self.packages.environment.catalog.iter().filter(|(block, _)| self.is_registered(block));
         blocks.flat_map(|(block, manifest)| {
             let is_connector = !self.tools.contains_key(block);
             manifest.operations.iter().map(move |(name, operation)| Offer {
@@ -152,7 +151,7 @@ impl Draft<'_> {
         }
         let is_taken =
             self.today().is_some_and(|today| today.on && ceilings(&today.package).contains_key(name));
-        if !is_taken || is_built_in(&name.block) {
+        if !is_taken || !self.platform.is_registered(&name.block) {
             return Err(Error::Forbidden(format!("This case's character does not act with `{name}`.")));
         }
         let mut waiting = 0;
