@@ -66,5 +66,7 @@ test("a case file downloads, verifies and reads as a page", async () => {
   await page.goto(pathToFileURL(file).href);
   await see(page, "</script><b>x</b> a\\u{202e}fdp.exe");
   await see(page, "records a gap");
+  // axe takes a page without a background for white, also where the browser paints it dark.
+  await page.addStyleTag({ content: "html { background: Canvas }" });
   await inspect(page, "case-file");
 });

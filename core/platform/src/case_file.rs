@@ -13,7 +13,12 @@ impl Platform {
             Ok(proof) => (locked.unlock(&proof), true),
             Err(hidden) => (locked.unlock(&self.policy.may_audit(actor).or(Err(hidden))?), false),
         };
-        self.write_case_file(actor.directory(), &case, with_content).await
+        let file = self.write_case_file(actor.directory(), &case, with_content).await?;
+        if with_content {
+            // Meanwhile the case may have drawn on a source that this reader may not read.
+            self.read_case(actor, id).await?;
+        }
+        Ok(file)
     }
 
     async fn write_case_file(

@@ -44,7 +44,7 @@ impl Platform {
                 let state =
                     self.unseal_state(id, row.int(1)?, row.text(2)?, row.bytes(3)?).map_err(of_case)?;
                 // An erasure between the two reads of the first try leaves a case without files.
-                if state.files.is_some() && self.verify_files(id).await.is_err() {
+                if state.files.or(state.made_files).is_some() && self.verify_files(id).await.is_err() {
                     self.verify_files(id).await.map_err(of_case)?;
                 }
             }
@@ -70,7 +70,7 @@ impl Platform {
     }
 
     async fn verify_files(&self, case: Id) -> Result<()> {
-        for file in self.load_and_check(case).await?.unlock(&self.policy.engine()).files()? {
+        for file in self.load_and_check(case).await?.unlock(&self.policy.engine()).all_files()? {
             self.load_and_check_file(case, file).await?;
         }
         Ok(())
