@@ -1,14 +1,15 @@
 slug: payables
 name: Payables
-version: 1.0.0
+version: 1.1.0
 description: Reads a supplier's invoice, checks it, and books it once a person approves.
-title: "${{ input.?subject.orValue(input.?text.orValue('Invoice')) }}"
+title: >-
+  ${{ input.?subject.orValue(size(case.files) > 0 ? case.files[0].name : input.?text.orValue('Invoice')) }}
 
 blocks:
-  check_numbers: "1"
+  check_numbers: "1.1"
   document_text: "1"
   erp: "1"
-  extract_invoice: "1"
+  extract_invoice: "2"
   records: "1"
 
 risk:

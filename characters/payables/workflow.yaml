@@ -53,23 +53,36 @@ steps:
         ${{ steps.read.?output.?doubts.orValue([])
             + steps.read.?output.?document.?hidden.orValue([]).map(h, 'Hidden in the file: ' + h.text) }}
 
-  - id: extract
-    title: Copy the invoice's values
+  - id: find
+    title: Find the labelled values
     depends_on: [page]
     when: ${{ !steps.page.output.embedded }}
+    tool: check_numbers.find_invoice
+    with:
+      source: ${{ steps.page.output.text }}
+      own_names: ${{ settings.own_names }}
+      usual_currencies: ${{ settings.usual_currencies }}
+
+  - id: extract
+    title: Copy what code did not find
+    depends_on: [find]
+    when: ${{ size(steps.find.output.missing) > 0 }}
     model: extract_invoice
     with:
       invoice: "${{ has(steps.read.output) ? steps.read.output.document : steps.page.output.text }}"
+      wanted: ${{ steps.find.output.missing }}
 
   - id: check
     title: Check the values against the page
-    depends_on: [page, extract]
+    depends_on: [page, find, extract]
     trigger_rule: none_failed_min_one_success
     tool: check_numbers.check_invoice
     with:
       source: ${{ steps.page.output.text }}
-      invoice: "${{ steps.page.output.embedded ? steps.read.output.invoice : steps.extract.output }}"
-      as_written: ${{ !steps.page.output.embedded }}
+      invoice: "${{ steps.page.output.embedded ? steps.read.output.invoice : steps.find.output.invoice }}"
+      copied: ${{ steps.extract.?output }}
+      lines: "${{ steps.page.output.embedded ? steps.read.output.lines : [] }}"
+      own_names: ${{ settings.own_names }}
 
   # 2. Any doubt goes to a person, until the values can be booked.
 
@@ -119,6 +132,7 @@ steps:
           with:
             source: ${{ steps.page.output.text }}
             invoice: ${{ steps.check.output.invoice }}
+            lines: ${{ steps.check.output.lines }}
             corrections: ${{ steps.correct.output }}
 
   - id: not_an_invoice
@@ -141,6 +155,10 @@ steps:
     depends_on: [settled]
     set:
       values: ${{ steps.settled.output.checked.invoice }}
+      lines: >-
+        ${{ size(steps.settled.output.checked.lines) > 0 ? steps.settled.output.checked.lines
+            : [{'description': 'All of ' + steps.settled.output.checked.invoice.number,
+                'amount': steps.settled.output.checked.invoice.net}] }}
       keys: ${{ steps.settled.output.checked.keys }}
       accounts: ${{ steps.settled.output.checked.accounts.filter(a, !(a in settings.own_accounts)) }}
       doubts: ${{ steps.page.output.doubts + steps.settled.output.checked.doubts }}
@@ -273,8 +291,8 @@ steps:
 
   - id: erp_order
     title: Look for the order in the ERP
-    depends_on: [booking]
-    when: ${{ settings.orders != 'ignore' && steps.bill.output.values.order != '' && settings.use_erp }}
+    depends_on: [booking, in_erp]
+    when: ${{ settings.orders != 'ignore' && steps.bill.output.values.order != '' }}
     tool: erp.find_order
     with: { number: "${{ steps.bill.output.values.order }}" }
 
@@ -378,13 +396,13 @@ steps:
       # It goes into the payload, so the approver reads what staff let pass.
       note: >-
         ${{ [((has(steps.query.output) ? ['Staff chose to book it: ' + steps.query.output.why] : [])
-              + steps.concerns.output.all + steps.bill.output.doubts).join(' ').split('')]
+              + steps.concerns.output.all + steps.bill.output.doubts + steps.find.?output.?notes.orValue([])).join(' ').split('')]
             .map(letters, letters.slice(0, math.least(size(letters), 800)).join(''))[0] }}
 
   # 5. Propose.
 
   - id: save_supplier
-    title: Approve the supplier
+    title: Accept the supplier and its bank details
     depends_on: [cleared]
     when: >-
       ${{ has(steps.listed.output) && (!steps.party.output.supplier.known || size(steps.booking.output.new_accounts) > 0) }}
@@ -406,7 +424,7 @@ steps:
         because: The bank details have changed. Confirm them by phone, on a number that you already have.
 
   - id: register
-    title: Book it in the register
+    title: Book the invoice in the register
     depends_on: [cleared, save_supplier]
     trigger_rule: none_failed_min_one_success
     when: ${{ has(steps.listed.output) }}
@@ -422,6 +440,7 @@ steps:
         currency: ${{ steps.bill.output.values.currency }}
         paid: ${{ decimal_cmp(steps.bill.output.values.payable, 0) == 0 }}
         payable: ${{ steps.bill.output.values.payable }}
+        lines: ${{ steps.bill.output.lines }}
         net: ${{ steps.bill.output.values.net }}
         tax: ${{ steps.bill.output.values.tax }}
         date: ${{ steps.bill.output.values.date }}
@@ -455,6 +474,11 @@ steps:
               || decimal_cmp(payload.values.payable, steps.bill.output.values.payable) != 0 }}
         to: critical
         because: The supplier or the amount was edited, and is no longer what was checked against the invoice.
+      - when: >-
+          ${{ decimal_cmp(decimal_add(payload.values.net, payload.values.tax), payload.values.total) != 0
+              || decimal_cmp(decimal_sum(payload.values.lines.map(l, l.amount)), payload.values.net) != 0 }}
+        to: critical
+        because: The lines and the tax were edited, and no longer make the total.
       - &doubted
         when: ${{ size(steps.bill.output.doubts) > 0 }}
         to: high
@@ -470,8 +494,7 @@ steps:
 
   - id: post
     title: Post it in the ERP
-    depends_on: [cleared]
-    when: ${{ has(steps.in_erp.output) }}
+    depends_on: [cleared, in_erp]
     action: erp.post_invoice
     with:
       supplier: ${{ steps.party.output.supplier.id }}
@@ -480,9 +503,11 @@ steps:
       date: ${{ steps.bill.output.values.date }}
       due_date: "${{ steps.bill.output.values.due_date == '' ? null : steps.bill.output.values.due_date }}"
       currency: ${{ steps.bill.output.values.currency }}
-      lines:
-        - description: ${{ ('Case ' + case.reference + '. ' + steps.cleared.output.note).trim() }}
-          amount: ${{ steps.bill.output.values.net }}
+      lines: >-
+        ${{ lists.range(size(steps.bill.output.lines)).map(n, {
+              'description': steps.bill.output.lines[n].description
+                + (n > 0 ? '' : (' (Case ' + case.reference + '. ' + steps.cleared.output.note).trim() + ')'),
+              'amount': steps.bill.output.lines[n].amount}) }}
       tax: ${{ steps.bill.output.values.tax }}
       total: ${{ steps.bill.output.values.total }}
     risk:

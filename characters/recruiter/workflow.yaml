@@ -1,121 +1,84 @@
 steps:
-  # The vacancy, for every request but those that make one.
-  - id: lookup
-    title: Look the vacancy up
-    when: ${{ !(input.request in ['new_vacancy', 'existing_description']) }}
-    tool: records.get
-    with: { type: vacancy, key: "${{ input.vacancy }}" }
+  - id: request
+    title: See what is asked
+    set:
+      kind: ${{ input.?request.orValue('application') }}
 
-  - id: which
-    title: Name an approved vacancy
+  # The vacancy, for every request but those that make one.
+  - id: vacancies
+    title: Look the vacancy up
+    depends_on: [request]
+    when: ${{ !(steps.request.output.kind in ['new_vacancy', 'existing_description']) && !has(input.vacancy) }}
+    tool: records.find
+    with: { type: vacancy }
+
+  - id: named_in_mail
+    title: Find the vacancy in the subject
+    depends_on: [vacancies]
+    set:
+      keys: >-
+        ${{ steps.vacancies.output.items.filter(v, input.?subject.orValue('').lowerAscii().contains(v.values.title.lowerAscii())
+              || input.?subject.orValue('').lowerAscii().matches('(^|[^a-z0-9-])' + v.key + '($|[^a-z0-9-])')).map(v, v.key) }}
+
+  - id: lookup
+    title: Look for its record
+    depends_on: [request, named_in_mail]
+    trigger_rule: none_failed_min_one_success
+    when: ${{ !(steps.request.output.kind in ['new_vacancy', 'existing_description']) }}
+    tool: records.get
+    with:
+      type: vacancy
+      key: >-
+        ${{ input.?vacancy.orValue(size(steps.named_in_mail.?output.?keys.orValue([])) == 1
+            ? steps.named_in_mail.output.keys[0] : '(none named)') }}
+
+  - id: asking
+    title: Find the vacancy with a person
     depends_on: [lookup]
     when: ${{ !steps.lookup.output.found }}
-    task:
-      form:
-        type: object
-        required: [vacancy]
-        properties:
-          vacancy: { title: Vacancy, description: "Correct the key, or give it again once the vacancy is approved.", type: string, minLength: 1, maxLength: 60 }
-    with:
-      not_found: ${{ input.vacancy }}
+    repeat:
+      until: ${{ steps.again.output.found }}
+      max: 20
+      steps:
+        - id: which
+          title: Name an approved vacancy
+          task:
+            form:
+              type: object
+              required: [vacancy]
+              properties:
+                vacancy: { title: Vacancy, description: "Give its key, once the vacancy is approved.", type: string, pattern: "^[a-z0-9][a-z0-9-]{0,59}$" }
+          with:
+            not_found: ${{ steps.lookup.output.key }}
+            vacancies: ${{ steps.vacancies.?output.?items.orValue([]).map(v, v.key) }}
+        - id: again
+          title: Look for that key
+          depends_on: [which]
+          tool: records.get
+          with: { type: vacancy, key: "${{ steps.which.output.vacancy }}" }
 
   - id: vacancy
-    title: Read the rubric
-    depends_on: [lookup, which]
+    title: Read the vacancy
+    depends_on: [lookup, asking]
     trigger_rule: none_failed_min_one_success
     tool: records.get
     with:
       type: vacancy
-      key: "${{ has(steps.which.output) ? steps.which.output.vacancy : input.vacancy }}"
-
-  - id: rubric
-    title: Note the criteria
-    depends_on: [vacancy]
-    set:
-      asked: "${{ steps.vacancy.output.values.criteria.map(c, {'id': c.id, 'title': c.title}) }}"
-      # Findings hold for as long as this stays the same. Weights and order are no part of it.
-      wording: "${{ steps.vacancy.output.values.criteria.map(c, c.id + ': ' + c.title).sort().join('\\n') }}"
+      key: "${{ has(steps.asking.output) ? steps.asking.output.last.which.output.vacancy : steps.lookup.output.key }}"
 
   # An application is listed before its CV is read, so one that cannot be read is on the ranking too.
-  - id: earlier
-    title: Look for an earlier application
-    depends_on: [rubric]
-    when: ${{ input.request == 'application' }}
-    tool: records.find
-    with:
-      type: candidate
-      field: application
-      equals: ${{ steps.vacancy.output.key }} ${{ input.email.lowerAscii() }}
-
-  - id: duplicate
-    title: Choose between two applications
-    depends_on: [earlier]
-    when: ${{ size(steps.earlier.output.items) > 0 }}
-    task:
-      form:
-        type: object
-        required: [keep]
-        properties:
-          keep: { title: Which one counts?, type: string, enum: [this_one, the_earlier_one] }
-    with:
-      earlier_name: ${{ steps.earlier.output.items[0].values.name }}
-      earlier_reference: ${{ steps.earlier.output.items[0].key }}
-      earlier_stage: ${{ steps.earlier.output.items[0].values.stage }}
-
-  - id: keep_earlier
-    title: Keep the earlier application
-    depends_on: [duplicate]
-    when: ${{ steps.duplicate.output.keep == 'the_earlier_one' }}
-    end: duplicate
-
-  - id: late
-    title: Decide on a late application
-    depends_on: [earlier]
-    when: ${{ size(steps.earlier.output.items) == 0 && steps.vacancy.output.values.?closed.orValue(false) }}
-    task:
-      form:
-        type: object
-        required: [decision]
-        properties:
-          decision: { title: The shortlist is closed, type: string, enum: [consider_it, too_late] }
-    with:
-      vacancy: ${{ steps.vacancy.output.values.title }}
-
-  - id: too_late
-    title: Say that it came too late
-    depends_on: [late]
-    when: ${{ steps.late.output.decision == 'too_late' }}
-    action: mail.send
-    risk: high
-    with:
-      to: ${{ input.email }}
-      subject: "Your application: ${{ steps.vacancy.output.values.title }}"
-      body: >-
-        ${{ render('late.txt', {
-          'name': input.name, 'job': steps.vacancy.output.values.title, 'organisation': settings.organisation
-        }) }}
-    review:
-      subject: ${{ input.name }}
-      reason: Applied after the shortlist was closed.
-      evidence: ["${{ steps.vacancy.output.values.title }}"]
-
   - id: register
     title: List the candidate
-    depends_on: [earlier, duplicate, late]
-    trigger_rule: none_failed_min_one_success
-    when: >-
-      ${{ steps.duplicate.?output.?keep.orValue('') != 'the_earlier_one'
-        && steps.late.?output.?decision.orValue('') != 'too_late' }}
+    depends_on: [vacancy]
+    when: ${{ steps.request.output.kind == 'application' }}
     action: records.put
     with:
       type: candidate
-      key: "${{ size(steps.earlier.output.items) > 0 ? steps.earlier.output.items[0].key : case.reference }}"
+      key: ${{ case.reference }}
       values:
         vacancy: ${{ steps.vacancy.output.key }}
-        application: ${{ steps.vacancy.output.key }} ${{ input.email.lowerAscii() }}
-        name: ${{ input.name }}
-        email: ${{ input.email }}
-        stage: "${{ size(steps.earlier.output.items) > 0 ? steps.earlier.output.items[0].values.stage : 'applied' }}"
+        name: "${{ input.?name.orValue(size(case.files) > 0 ? case.files[0].name : 'Not known yet') }}"
+        stage: applied
         cv: ""
         screened_for: ""
         findings: []
@@ -129,9 +92,13 @@ steps:
     title: Take the text
     depends_on: [register]
     trigger_rule: all_done
-    when: ${{ steps.register.status == 'succeeded' || input.request in ['new_vacancy', 'existing_description'] }}
+    when: ${{ steps.register.status == 'succeeded' || steps.request.output.kind in ['new_vacancy', 'existing_description'] }}
     set:
-      pasted: ${{ input.?text.orValue('') }}
+      # A message without words has only the names of its files as its text.
+      pasted: >-
+        ${{ case.channel != '' && case.files.exists(f, input.?text.orValue('') == f.name
+              || (input.?text.orValue('').startsWith('[') && input.text.endsWith(f.name + ']')))
+            ? '' : input.?text.orValue('') }}
 
   - id: files
     title: Read the files
@@ -194,7 +161,7 @@ steps:
   - id: draft
     title: Draft the description and the rubric
     depends_on: [document]
-    when: ${{ input.request != 'application' }}
+    when: ${{ steps.request.output.kind != 'application' }}
     model: draft_jd
     with:
       notes: ${{ steps.document.output.text }}
@@ -215,44 +182,216 @@ steps:
           ${{ steps.draft.output.criteria.map(c,
             {'id': c.id, 'title': c.title, 'weight': c.weight, 'must_have': c.must_have}) }}
 
+  # Whose CV it is.
+  - id: head
+    title: Look for the name and the address
+    depends_on: [document]
+    when: ${{ steps.request.output.kind == 'application' }}
+    tool: pii_redact.blind
+    with: { text: "${{ steps.document.output.text }}" }
+
+  # A mail whose CV has another address was sent on by somebody else.
+  - id: who
+    title: Say whose CV this is
+    depends_on: [head]
+    when: >-
+      ${{ (!has(input.name) && steps.head.output.name == '')
+          || (!has(input.email) && size(steps.head.output.emails) != 1)
+          || (case.channel != '' && has(input.email) && size(steps.head.output.emails) > 0
+              && !(input.email.lowerAscii() in steps.head.output.emails)) }}
+    task:
+      form:
+        type: object
+        required: [name, email]
+        properties:
+          name: { title: Candidate's name, type: string, minLength: 1, maxLength: 100 }
+          email: { title: Candidate's e-mail address, type: string, format: email, maxLength: 254 }
+    with:
+      name_in_the_cv: ${{ steps.head.output.name }}
+      addresses_in_the_cv: ${{ steps.head.output.emails }}
+      cv: ${{ steps.document.output.text }}
+
+  - id: applicant
+    title: Settle the name and the address
+    depends_on: [head, who]
+    trigger_rule: none_failed_min_one_success
+    set:
+      name: "${{ has(steps.who.output) ? steps.who.output.name : has(input.name) ? input.name : steps.head.output.name }}"
+      email: "${{ has(steps.who.output) ? steps.who.output.email : has(input.email) ? input.email : steps.head.output.emails[0] }}"
+
+  # Only one record can hold a vacancy and an address, however many applications arrive at once.
+  - id: place
+    title: Make it the one application from this address
+    depends_on: [applicant]
+    repeat:
+      until: >-
+        ${{ steps.holder.output.items.exists(c, c.key == case.reference)
+            || steps.duplicate.?output.?keep.orValue('') == 'the_earlier_one' }}
+      max: 20
+      steps:
+        - id: claim
+          title: Note the name and the address
+          action: records.put
+          with:
+            type: candidate
+            key: ${{ case.reference }}
+            unless_same: application
+            values:
+              application: ${{ steps.vacancy.output.key }} ${{ steps.applicant.output.email.lowerAscii() }}
+              name: ${{ steps.applicant.output.name }}
+              email: ${{ steps.applicant.output.email }}
+        - id: holder
+          title: Look for an earlier application
+          depends_on: [claim]
+          tool: records.find
+          with:
+            type: candidate
+            field: application
+            equals: ${{ steps.vacancy.output.key }} ${{ steps.applicant.output.email.lowerAscii() }}
+        - id: duplicate
+          title: Choose between two applications
+          depends_on: [holder]
+          when: ${{ size(steps.holder.output.items) > 0 && !steps.holder.output.items.exists(c, c.key == case.reference) }}
+          task:
+            form:
+              type: object
+              required: [keep]
+              properties:
+                keep: { title: Which one counts?, type: string, enum: [this_one, the_earlier_one] }
+          with:
+            earlier_name: ${{ steps.holder.output.items[0].values.name }}
+            earlier_reference: ${{ steps.holder.output.items[0].key }}
+            earlier_stage: ${{ steps.holder.output.items[0].values.stage }}
+        - id: earlier
+          title: Read the earlier application again
+          depends_on: [duplicate]
+          when: ${{ steps.duplicate.output.keep == 'this_one' }}
+          tool: records.get
+          with: { type: candidate, key: "${{ steps.holder.output.items[0].key }}" }
+        - id: carry_over
+          title: Keep what the candidate was told
+          depends_on: [earlier]
+          when: ${{ steps.earlier.output.found }}
+          action: records.put
+          with: { type: candidate, key: "${{ case.reference }}", values: { stage: "${{ steps.earlier.output.values.stage }}" } }
+        - id: replace
+          title: Take the earlier application off the list
+          depends_on: [carry_over]
+          action: records.delete
+          with: { type: candidate, key: "${{ steps.earlier.output.key }}" }
+
+  - id: late
+    title: Decide on a late application
+    depends_on: [place]
+    when: ${{ steps.vacancy.output.values.?closed.orValue(false) && !steps.place.output.items.exists(r, has(r.duplicate.output)) }}
+    task:
+      form:
+        type: object
+        required: [decision]
+        properties:
+          decision: { title: The shortlist is closed, type: string, enum: [consider_it, too_late] }
+    with:
+      vacancy: ${{ steps.vacancy.output.values.title }}
+
+  - id: too_late
+    title: Say that it came too late
+    depends_on: [late]
+    when: ${{ steps.late.output.decision == 'too_late' }}
+    action: mail.send
+    risk: high
+    with:
+      to: ${{ steps.applicant.output.email }}
+      subject: "Your application: ${{ steps.vacancy.output.values.title }}"
+      body: >-
+        ${{ render('late.txt', {
+          'name': steps.applicant.output.name, 'job': steps.vacancy.output.values.title, 'organisation': settings.organisation
+        }) }}
+    review:
+      subject: ${{ steps.applicant.output.name }}
+      reason: Applied after the shortlist was closed.
+      evidence: ["${{ steps.vacancy.output.values.title }}"]
+
+  # A late application stays listed until its letter is sent, and is screened if that is rejected.
+  - id: unlist
+    title: Take this application off the list
+    depends_on: [place, too_late]
+    trigger_rule: none_failed_min_one_success
+    when: ${{ has(steps.too_late.output) || has(steps.place.output.last.duplicate.output) }}
+    action: records.delete
+    with: { type: candidate, key: "${{ case.reference }}" }
+
+  - id: keep_earlier
+    title: Keep the earlier application
+    depends_on: [unlist]
+    when: ${{ has(steps.place.output.last.duplicate.output) }}
+    end: duplicate
+
   # A CV, without who wrote it.
   - id: redact
-    title: Remove names and contact details
-    depends_on: [document]
-    when: ${{ input.request == 'application' }}
-    tool: pii_redact.redact
+    title: Remove names, contact details, age and gender
+    depends_on: [place, too_late]
+    trigger_rule: all_done
+    when: >-
+      ${{ steps.place.status == 'succeeded' && !has(steps.place.output.last.duplicate.output) && !has(steps.too_late.output) }}
+    tool: pii_redact.blind
     with:
       text: ${{ steps.document.output.text }}
-      known: ["${{ input.name }}", "${{ input.email }}"]
+      known: ["${{ steps.applicant.output.name }}", "${{ steps.applicant.output.email }}"]
+
+  - id: listed
+    title: See that it still counts
+    depends_on: [redact]
+    tool: records.get
+    with: { type: candidate, key: "${{ case.reference }}" }
+
+  - id: replaced
+    title: Give way to a later application
+    depends_on: [listed]
+    when: ${{ !steps.listed.output.found }}
+    end: duplicate
 
   - id: blind
-    title: Remove age and gender
-    depends_on: [redact]
+    title: Keep the blinded CV
+    depends_on: [listed]
+    when: ${{ steps.listed.output.found }}
     action: records.put
     with:
       type: candidate
-      key: "${{ size(steps.earlier.output.items) > 0 ? steps.earlier.output.items[0].key : case.reference }}"
+      key: ${{ case.reference }}
       values:
-        cv: >-
-          ${{ steps.redact.output.text.split('\n')
-            .map(line, render('blind.txt', {'line': line, 'name': input.name}).trim()).join('\n') }}
+        cv: ${{ steps.redact.output.text }}
         why: The CV has not been screened yet.
         hidden_text: ${{ has(steps.hidden.output) }}
 
   # One candidate is scored after applying, and everyone when the vacancy is ranked again or closed.
   - id: everyone
     title: Find the candidates
-    depends_on: [rubric]
-    when: ${{ input.request != 'application' }}
+    depends_on: [vacancy]
+    when: ${{ steps.request.output.kind != 'application' }}
     tool: records.find
     with: { type: candidate, field: vacancy, equals: "${{ steps.vacancy.output.key }}" }
 
-  - id: scoring
-    title: Score
+  # The rubric can have changed while a person read the CV.
+  - id: current
+    title: Read the rubric
     depends_on: [blind, everyone]
     trigger_rule: one_success
+    tool: records.get
+    with: { type: vacancy, key: "${{ steps.vacancy.output.key }}" }
+
+  - id: rubric
+    title: Note the criteria
+    depends_on: [current]
+    set:
+      asked: "${{ steps.current.output.values.criteria.map(c, {'id': c.id, 'title': c.title}) }}"
+      # Findings hold for as long as this stays the same. Weights and order are no part of it.
+      wording: "${{ steps.current.output.values.criteria.map(c, c.id + ': ' + c.title).sort().join('\\n') }}"
+
+  - id: scoring
+    title: Score
+    depends_on: [rubric]
     each:
-      items: "${{ input.request == 'application' ? [case.reference] : steps.everyone.output.items.map(c, c.key) }}"
+      items: "${{ has(steps.everyone.output) ? steps.everyone.output.items.map(c, c.key) : [case.reference] }}"
       max: 500
       steps:
         - id: stored
@@ -261,37 +400,70 @@ steps:
           with:
             type: candidate
             # Chosen by position, a key stays trusted, so saving a score needs no approval.
-            key: >-
-              ${{ input.request != 'application' ? steps.everyone.output.items[index].key
-                : size(steps.earlier.output.items) > 0 ? steps.earlier.output.items[0].key : case.reference }}
+            key: "${{ has(steps.everyone.output) ? steps.everyone.output.items[index].key : case.reference }}"
+
+        # A case that follows a change leaves out a CV that another case is screening for these criteria.
+        - id: queue
+          title: Clear the findings for other criteria
+          depends_on: [stored]
+          when: >-
+            ${{ steps.stored.output.?values.?cv.orValue('') != ''
+              && steps.stored.output.values.?screened_for.orValue('') != steps.rubric.output.wording
+              && !(input.?subject.orValue('') == 'After a change'
+                && steps.stored.output.values.?asked_for.orValue('') == steps.rubric.output.wording) }}
+          action: records.put
+          with:
+            type: candidate
+            key: ${{ steps.stored.output.key }}
+            values:
+              asked_for: ${{ steps.rubric.output.wording }}
+              screened_for: ""
+              findings: []
+              score: ""
+              must_haves: open
+              why: The CV has not been screened yet.
+              explanation: ""
 
         - id: screen
           title: Find the evidence
-          depends_on: [stored]
-          when: >-
-            ${{ steps.stored.output.values.cv != ''
-              && steps.stored.output.values.screened_for != steps.rubric.output.wording }}
+          depends_on: [queue]
           model: screen_cv
           with:
             cv: ${{ steps.stored.output.values.cv }}
             criteria: ${{ steps.rubric.output.asked }}
 
+        # Screening by hand takes days, so what is scored and saved is read afresh.
+        - id: fresh
+          title: Read the candidate again
+          depends_on: [stored, queue, screen]
+          trigger_rule: none_failed_min_one_success
+          tool: records.get
+          with: { type: candidate, key: "${{ steps.stored.output.key }}" }
+
+        - id: weights
+          title: Read the weights
+          depends_on: [fresh]
+          when: >-
+            ${{ steps.fresh.output.found && (has(steps.screen.output)
+              || (steps.fresh.output.values.?cv.orValue('') != ''
+                && steps.fresh.output.values.?screened_for.orValue('') == steps.rubric.output.wording)) }}
+          tool: records.get
+          with: { type: vacancy, key: "${{ steps.vacancy.output.key }}" }
+
         - id: evidence
           title: Keep what holds for these criteria
-          depends_on: [screen]
-          trigger_rule: all_done
-          when: ${{ steps.stored.output.values.cv != '' }}
+          depends_on: [weights]
+          when: >-
+            ${{ steps.weights.output.values.criteria.map(c, c.id + ': ' + c.title).sort().join('\n') == steps.rubric.output.wording }}
           set:
-            findings: >-
-              ${{ has(steps.screen.output) ? steps.screen.output.findings
-                : steps.screen.status == 'skipped' ? steps.stored.output.values.findings : [] }}
+            findings: "${{ has(steps.screen.output) ? steps.screen.output.findings : steps.fresh.output.values.findings }}"
 
         - id: score
           title: Add up the points
           depends_on: [evidence]
           tool: rubric_rank.rank
           with:
-            criteria: ${{ steps.vacancy.output.values.criteria }}
+            criteria: ${{ steps.weights.output.values.criteria }}
             candidates: [{ id: "${{ steps.stored.output.key }}", findings: "${{ steps.evidence.output.findings }}" }]
 
         - id: save
@@ -301,10 +473,10 @@ steps:
           with:
             type: candidate
             key: ${{ steps.stored.output.key }}
-            version: ${{ steps.stored.output.version }} # A CV that was replaced meanwhile gets no old findings.
+            version: ${{ steps.fresh.output.version }}
             values:
               findings: ${{ steps.evidence.output.findings }}
-              screened_for: "${{ size(steps.evidence.output.findings) > 0 ? steps.rubric.output.wording : '' }}"
+              screened_for: ${{ steps.rubric.output.wording }}
               score: "${{ steps.score.output.candidates[0].score == null ? '' : steps.score.output.candidates[0].score }}"
               must_haves: ${{ steps.score.output.candidates[0].must_haves }}
               why: ${{ steps.score.output.candidates[0].why }}
@@ -315,16 +487,22 @@ steps:
     title: Read the scores
     depends_on: [scoring]
     trigger_rule: all_done
-    when: ${{ input.request == 'close_shortlist' && has(steps.everyone.output) }}
+    when: ${{ steps.request.output.kind == 'close_shortlist' && has(steps.rubric.output) }}
     tool: records.find
     with: { type: candidate, field: vacancy, equals: "${{ steps.vacancy.output.key }}" }
 
+  - id: final
+    title: Read the rubric again
+    depends_on: [pool]
+    tool: records.get
+    with: { type: vacancy, key: "${{ steps.vacancy.output.key }}" }
+
   - id: ranking
     title: Rank everyone
-    depends_on: [pool]
+    depends_on: [final]
     tool: rubric_rank.rank
     with:
-      criteria: ${{ steps.vacancy.output.values.criteria }}
+      criteria: ${{ steps.final.output.values.criteria }}
       candidates: "${{ steps.pool.output.items.map(c, {'id': c.key, 'findings': c.values.findings}) }}"
 
   - id: shortlist
@@ -423,7 +601,7 @@ steps:
           title: Decline
           depends_on: [person]
           when: >-
-            ${{ steps.person.output.values.stage == 'applied'
+            ${{ steps.person.output.?values.?stage.orValue('') == 'applied'
               && !steps.shortlist.output.?invite.orValue([]).exists(i, i.reference == reference)
               && !(reference in steps.shortlist.output.?hold.orValue([]))
               && (reference in steps.shortlist.output.?decline.orValue([])

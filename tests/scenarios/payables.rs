@@ -45,6 +45,10 @@ async fn the_decision_page_credits_no_step_that_was_skipped() {
     let mut browser = world.signed_in("clerk@example.org").await;
     let page = browser.page(&format!("/approvals/{}", approval["id"].as_str().unwrap())).await;
     assert!(page.contains("A tool") && !page.contains("s answer"), "{page}");
+    assert!(
+        page.contains("Accept the supplier and its bank details") && !page.contains("Save a record"),
+        "{page}"
+    );
     world.finish().await;
 }
 
@@ -71,5 +75,30 @@ async fn records_are_exported_with_numbers_as_numbers_and_text_as_text() {
         file.bytes().await.unwrap(),
         "\u{feff}Key,Supplier,Total,Currency\r\nPO-7,\"'=Müller, Söhne\",-8.79,EUR\r\n"
     );
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_value_that_an_answer_left_to_a_tool_is_not_credited_to_the_answer() {
+    let workflow = "steps:
+      - { id: copy, model: ./skills/copy, with: { text: '${{ input.text }}' } }
+      - { id: join, depends_on: [copy], tool: injection_scan.scan, with: { text: '${{ steps.copy.output.name }}' } }
+      - id: post
+        depends_on: [join]
+        action: webhook.post
+        with: { endpoint: sink, body: { score: '${{ steps.join.output.score }}' } }";
+    let skill = "{ name: copy, version: 1.0.0, description: Copies., prompt: Copy., inputs: { text: { type: string } },
+        output: { type: object, properties: { name: { type: string }, body: { type: string } } } }";
+    let plan = Plan { no_model: true, ..Plan::workflow(workflow) };
+    let world = plan.file("test/skills/copy/skill.yaml", skill).start().await;
+    let mut browser = world.signed_in("approver@example.org").await;
+    for (answer, credited) in [(json!({ "name": "a" }), false), (json!({ "name": "a", "body": "b" }), true)] {
+        let case = world.staff.open("test", json!({ "text": "a" })).await;
+        world.staff.complete(&world.staff.task(&case).await, answer).await.expect(200);
+        let approval = world.staff.pending(&case).await;
+        let page = browser.page(&format!("/approvals/{}", approval["id"].as_str().unwrap())).await;
+        let (_, origins) = page.split_once("What went into each value").unwrap();
+        assert_eq!(origins.split("</dl>").next().unwrap().contains("s answer"), credited, "{page}");
+    }
     world.finish().await;
 }

@@ -1,5 +1,5 @@
 name: check_numbers
-version: 1.0.0
+version: 1.1.0
 description: Checks numbers, amounts, dates and sums against their source, and reads them as people write them.
 
 operations:
@@ -191,10 +191,22 @@ operations:
             payable: { title: Left to pay, type: string }
             account: { title: Bank account, type: string }
             order: { title: Order number, type: string }
-        as_written:
+        copied:
           title: Copied from the page
-          description: Otherwise amounts are plain decimals, and dates are ISO dates.
-          type: boolean
+          description: As they are written there. They only fill what `invoice` leaves empty.
+          type: object
+          properties: *invoice
+        lines: &lines
+          title: Lines
+          type: array
+          items:
+            type: object
+            required: [description, amount]
+            additionalProperties: false
+            properties:
+              description: { title: Description, type: string }
+              amount: { title: Net amount, type: string }
+        own_names: &own_names { title: The customer's names, type: array, items: { type: string } }
         corrections:
           title: Corrections
           description: Each replaces a value, and `-` removes one.
@@ -204,18 +216,19 @@ operations:
         date_order: *date_order
     output:
       type: object
-      required: [ok, complete, doubts, invoice, accounts, keys]
+      required: [ok, complete, doubts, invoice, lines, accounts, keys]
       additionalProperties: false
       properties:
         ok: { title: Agrees with the page, type: boolean }
         complete: { title: Can be booked, type: boolean }
         doubts: { title: Doubts, type: array, items: { type: string } }
-        invoice:
+        invoice: &whole_invoice
           title: Invoice
           type: object
           required: [kind, supplier, tax_id, number, date, due_date, currency, net, tax, total, payable, account, order]
           additionalProperties: false
           properties: *invoice
+        lines: *lines
         accounts: { title: Bank accounts, type: array, items: { type: string } }
         keys:
           title: For comparing
@@ -225,3 +238,31 @@ operations:
           properties:
             supplier: { title: Supplier, type: string }
             number: { title: Number, type: string }
+
+  find_invoice:
+    title: Find an invoice's values
+    description: Reads the values that the page labels in one way only, and amounts that add up.
+    risk: read
+    idempotent: true
+    input:
+      type: object
+      required: [source]
+      additionalProperties: false
+      properties:
+        source: *source
+        own_names: *own_names
+        usual_currencies:
+          title: Usual currencies
+          description: What a sign such as `$` means on a page that shows no country.
+          type: array
+          items: { type: string }
+        decimal_mark: *decimal_mark
+        date_order: *date_order
+    output:
+      type: object
+      required: [invoice, missing, notes]
+      additionalProperties: false
+      properties:
+        invoice: *whole_invoice
+        missing: { title: Not found, type: array, items: { type: string } }
+        notes: { title: Notes, type: array, items: { type: string } }

@@ -66,7 +66,7 @@ operations:
     input: *file
     output:
       type: object
-      required: [document, agrees, doubts]
+      required: [document, lines, agrees, doubts]
       additionalProperties: false
       properties:
         document: *document
@@ -75,5 +75,6 @@ operations:
           description: As `check_numbers.check_invoice` takes it. Absent if the file has none that can be read.
           type: object
           additionalProperties: { type: string }
+        lines: { title: Its lines, type: array, items: { type: object } }
         agrees: { title: It has embedded data that agrees with the page, type: boolean }
         doubts: { title: Why the embedded data cannot be used, type: array, items: { type: string } }

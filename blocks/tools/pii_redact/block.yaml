@@ -1,5 +1,5 @@
 name: pii_redact
-version: 1.0.0
+version: 1.1.0
 description: Replaces names, addresses, contact details, account numbers, ids and birth dates with placeholders.
 
 operations:
@@ -8,7 +8,7 @@ operations:
     description: Returns the text with placeholders such as [PERSON_1], and says what stood where.
     risk: read
     idempotent: true
-    input:
+    input: &input
       type: object
       required: [text]
       additionalProperties: false
@@ -40,3 +40,18 @@ operations:
                 title: Kind
                 type: string
                 enum: [PERSON, ADDRESS, EMAIL, PHONE, IBAN, CARD, ID, IP, BIRTH_DATE, TEXT]
+
+  blind:
+    title: Blind a CV
+    description: Removes names, contact details, links, ages and words for gender and family, for good.
+    risk: read
+    idempotent: true
+    input: *input
+    output:
+      type: object
+      required: [text, name, emails]
+      additionalProperties: false
+      properties:
+        text: { title: Blinded text, type: string, contentMediaType: text/plain }
+        name: { title: The name at its top, description: Empty if there is none., type: string }
+        emails: { title: Its e-mail addresses, type: array, items: { type: string } }

@@ -3,10 +3,6 @@ records:
   supplier:
     S-17: { name: Fenwick Paper Ltd, accounts: [GB82WEST12345698765432] }
 steps:
-  - model:
-      step: extract
-      reply: { kind: invoice, supplier: Fenwick Paper Ltd, number: A-2041, date: 13 March 2027,
-               currency: GBP, net: "1,000.00", tax: "200.00", total: "1,200.00" }
   - open: { input: {}, files: [files/agrees.pdf] }
   - open: { input: {}, files: [files/invoice.txt] }
   - expect: { tasks: { query: { shown: { findings: [{ $contains: may be a copy }] } } } }

@@ -9,10 +9,6 @@ steps:
       reply:
         more: false
         orders: [{ number: PO-7, supplier: "17", state: confirmed, currency: GBP, net: "1000", total: "1200" }]
-  - model:
-      step: extract
-      reply: { kind: invoice, supplier: Fenwick Paper Ltd, number: A-2041, date: 13 March 2027,
-               currency: GBP, net: "1,000.00", tax: "200.00", total: "1,200.00", order: PO-7 }
   - open: { input: {}, files: [files/with-order.txt] }
   - expect: { actions: { post: { risk: high } }, sent: [] }
   - approve: post

@@ -6,10 +6,6 @@ records:
   order:
     PO-7: { supplier: S-17, total: "1100.00", currency: GBP }
 steps:
-  - model:
-      step: extract
-      reply: { kind: invoice, supplier: Fenwick Paper Ltd, number: A-2041, date: 13 March 2027,
-               currency: GBP, net: "1,000.00", tax: "200.00", total: "1,200.00", order: PO-7 }
   - open: { input: {}, files: [files/credit-note.txt, files/with-order.txt] }
   - complete: { step: choose, values: { file: 2 } }
   - expect: { tasks: { query: { shown: { findings: [{ $contains: does not fit its order }] } } } }

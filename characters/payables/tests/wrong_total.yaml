@@ -3,11 +3,8 @@ records:
   supplier:
     S-17: { name: Fenwick Paper Ltd, accounts: [GB82WEST12345698765432] }
 steps:
-  - model:
-      step: extract
-      reply: { kind: invoice, supplier: Fenwick Paper Ltd, number: A-2041, date: 13 March 2027,
-               currency: GBP, net: "1,000.00", tax: "0", total: "1,000.00" }
-  - open: { input: {}, files: [files/invoice.txt] }
+  - model: { step: extract, reply: { net: "1,000.00", tax: "0", total: "1,000.00" } }
+  - open: { input: {}, files: [files/unlabelled.txt] }
   - expect:
       actions: {}
       screens: { invoices: { items: 1, left_out: 0 }, compare: { items: 0, left_out: 0 } }
@@ -16,6 +13,6 @@ steps:
   - complete: { step: correct, values: { decision: book, total: "1200.00", tax: "200.00" } }
   - expect:
       actions: { register: { risk: high, payload: { values: { net: "1000.00", total: "1200.00", payable: "1200.00" } } } }
-  - open: { input: {}, files: [files/invoice.txt] }
+  - open: { input: {}, files: [files/unlabelled.txt] }
   - complete: { step: correct, values: { decision: decline } }
   - expect: { outcome: declined, actions: {} }

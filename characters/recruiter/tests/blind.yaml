@@ -15,13 +15,13 @@ steps:
       files: [{ name: cv.txt, text: "MARGARET OKONKWO\n\nAge: 58 | Gender: female\n\nLed twelve pickers. She says Mrs Margaret Okonkwo is 58 years old." }]
   - expect:
       outcome: completed
-      actions: { blind: { payload: { values: { cv: "(name)\n\nAge: (removed) Gender: (removed)\n\nLed twelve pickers. they says (name) is (removed) years old." } } } }
+      actions: { blind: { payload: { values: { cv: "(name)\n\nAge: (removed) | Gender: (removed)\n\nLed twelve pickers. they says (name) is (removed) years old." } } } }
   - open:
       input: { request: application, vacancy: depot, name: Jan van der Berg, email: jan@example.org }
       files: [{ name: cv.txt, text: "Jan van der Berg\n\nAge: 23 | Gender: M\n\nLed twelve pickers. He says Mr Jan van der Berg is 23 years old." }]
   - expect:
       outcome: completed
-      actions: { blind: { payload: { values: { cv: "(name)\n\nAge: (removed) Gender: (removed)\n\nLed twelve pickers. they says (name) is (removed) years old." } } } }
+      actions: { blind: { payload: { values: { cv: "(name)\n\nAge: (removed) | Gender: (removed)\n\nLed twelve pickers. they says (name) is (removed) years old." } } } }
   - expect:
       model: { screen: { calls: 2, saw: { $lacks: [MARGARET, Okonkwo, Berg, female, Mrs, "Age: 58", 23 years] } } }
       screens: { ranking: { rows: [{ Score: "75.00" }, { Score: "75.00" }] } }
@@ -32,4 +32,4 @@ steps:
       actions:
         blind:
           payload:
-            values: { cv: Led twelve pickers. Born in (removed) A (removed) (removed) Uses MS Excel. 10 years in stores. (removed) (removed) }
+            values: { cv: Led twelve pickers. Born in (removed). A (removed) (removed). Uses MS Excel. 10 years in stores. (removed) (removed) }

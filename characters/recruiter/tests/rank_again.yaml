@@ -1,4 +1,5 @@
 # The same findings rank alike. New weights need no model, and new criteria screen everyone again.
+# Both follow the approval by themselves, as does a correction of the findings.
 records:
   vacancy:
     depot:
@@ -63,14 +64,16 @@ steps:
         criteria: [{ id: budget, title: Has managed a budget, weight: 4 }, { id: team, title: Has led a team, weight: 1 }]
   - expect: { status: waiting }
   - approve: put
-  - open: { input: { request: rank_again, vacancy: depot } }
   - expect:
       model: { screen: { calls: 0 } }
       screens: { ranking: { rows: [{ Candidate: Noa Stein }, { Candidate: Max Roth, Score: "80.00" }, { Score: "20.00" }] } }
   - record: { type: vacancy, key: depot, values: { criteria: [{ id: team, title: Has led a large team, weight: 1 }] } }
-  - approve: put
   - model: { step: screen, reply: { findings: [{ criterion: team, verdict: unknown }] } }
-  - open: { input: { request: rank_again, vacancy: depot } }
+  - approve: put
   - expect:
       model: { screen: { calls: 2 } }
       screens: { ranking: { figures: { Need a person: "3" } } }
+  - record: { type: candidate, key: max, values: { findings: [{ criterion: team, verdict: met, quote: Ran }] } }
+  - expect: { actions: { put: { state: pending, risk: high } }, records: { candidate: { max: { findings: [{ verdict: unknown }] } } } }
+  - approve: put
+  - expect: { model: { screen: { calls: 2 } }, records: { candidate: { max: { score: "100.00" } } } }

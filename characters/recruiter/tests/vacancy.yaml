@@ -10,7 +10,7 @@ steps:
   - expect: { actions: { publish: { state: pending, risk: high } } }
   - open:
       input: { request: application, vacancy: depot, name: Kim Lee, email: kim@example.org, text: Led twelve pickers. }
-  - expect: { tasks: { which: { kind: form } } }
+  - expect: { tasks: { asking.0.which: { kind: form } } }
   - case: 1
   - approve: publish
   - expect:

@@ -7,8 +7,8 @@ mod quote;
 
 pub use cite::{Citations, Claim, Named, Place, Sources};
 pub use figure::{
-    Amount, Conventions, DateOrder, DecimalMark, Figures, Finding, Status, Unreadable, amounts_in,
-    check_figures, currencies_in, read_amount, read_date,
+    Amount, Conventions, DateOrder, DecimalMark, Figures, Finding, Spot, Status, Unreadable, amounts_in,
+    check_figures, currencies_in, read_amount, read_date, spots_in,
 };
 pub use given::Given;
 pub use quote::{Miss, Source};

@@ -22,7 +22,7 @@ pub struct Character {
     pub groups: Groups,
     pub privacy: Privacy,
     pub input: Schema,
-    /// Names a case, from `input`. See [`Template::evaluate_line`].
+    /// Names a case, from `input` and `case.files`. See [`Template::evaluate_line`].
     pub title: Option<Template>,
     /// See [`Character::deadline_for`].
     pub deadline: Option<Template>,

@@ -201,6 +201,10 @@ fn records(old: &Package, new: &Package, notes: &mut Notes) {
                 is.map_or("is no longer guarded".to_owned(), |risk| format!("now has the risk `{risk}`"));
             notes.push((format!("Writing `{field}` of `{name}` {change}."), is < was));
         }
+        for (field, was, is) in paired(&was.by_hand, &is.by_hand).filter(|(_, was, is)| was != is) {
+            let change = is.map_or("needs no approval".to_owned(), |risk| format!("has the risk `{risk}`"));
+            notes.push((format!("Changing `{field}` of `{name}` by hand now {change}."), is < was));
+        }
     }
     for (at, migration) in new.migrations.iter().enumerate() {
         let (name, record_type) = (&migration.name, &migration.record_type);

@@ -30,7 +30,7 @@ pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
 pub use guide::Rule;
 pub use load::{load, load_stored};
-pub use records::{Migration, RecordType, Records};
+pub use records::{Migration, OnChange, RecordType, Records};
 pub use screen::{Card, Detail, Drawing, Format, Heading, Item, Lane, Overview, Screen, Source, Subject};
 pub use settings::{Control, SettingsSchema};
 pub use skill::{Check, Example, Merge, PreparedSkill, Skill, SkillError, SkillInput, Split};

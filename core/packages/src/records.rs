@@ -26,6 +26,17 @@ pub struct RecordType {
     pub outlives_cases: bool,
     /// The fields that a risk rule reads, each with the highest risk of those rules.
     pub guarded: IndexMap<String, Risk>,
+    /// The fields that a workflow writes freely, and a person only at this risk: `x-approval`.
+    pub by_hand: IndexMap<String, Risk>,
+    pub on_change: Option<OnChange>,
+}
+
+/// `x-on-change`: the case that opens when a person changes one of these fields.
+#[derive(Debug, Clone)]
+pub struct OnChange {
+    pub fields: Vec<String>,
+    /// Gives the case's input, from `record`.
+    pub open: Template,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,6 +78,12 @@ impl Records {
 }
 
 impl RecordType {
+    /// The fields that a person changes only with approval, each with its risk.
+    pub fn guarded_from_people(&self) -> IndexMap<String, Risk> {
+        let risks = |field: &String| self.guarded.get(field).max(self.by_hand.get(field)).copied();
+        self.fields().filter_map(|field| Some((field.clone(), risks(field)?))).collect()
+    }
+
     pub(crate) fn fields(&self) -> impl Iterator<Item = &String> {
         let properties = self.schema.json().get("properties").and_then(Value::as_object);
         properties.into_iter().flat_map(|properties| properties.keys())

@@ -145,6 +145,27 @@ pub enum Origin {
 }
 
 impl Workflow {
+    /// Without the steps that these settings rule out for every case.
+    pub fn steps_in_use(&self, settings: &serde_json::Value) -> Vec<&Step> {
+        let (scope, mut used, mut ids) =
+            (crate::Scope::new().with("settings", settings), Vec::new(), BTreeSet::new());
+        for step in self.steps() {
+            let may_succeed = |id: &String| ids.contains(id);
+            let reached = match step.trigger_rule {
+                TriggerRule::AllSuccess => step.depends_on.iter().all(may_succeed),
+                TriggerRule::AllDone => true,
+                _ => step.depends_on.is_empty() || step.depends_on.iter().any(may_succeed),
+            };
+            // A condition that needs more than the settings gives an error here.
+            if reached && step.when.as_ref().is_none_or(|when| when.test(&scope).unwrap_or(true)) {
+                ids.insert(&step.id);
+                used.push(step);
+                used.extend(step.kind.nested().into_iter().flat_map(|nested| nested.steps_in_use(settings)));
+            }
+        }
+        used
+    }
+
     /// In the author's order, except that each step comes after its dependencies.
     pub fn steps(&self) -> impl ExactSizeIterator<Item = &Step> + DoubleEndedIterator + Clone {
         self.steps.values()

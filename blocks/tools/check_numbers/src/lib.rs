@@ -28,7 +28,10 @@ struct Input {
     amounts: BTreeMap<String, Option<String>>,
     dates: BTreeMap<String, Option<String>>,
     invoice: invoice::Invoice,
-    as_written: bool,
+    copied: invoice::Invoice,
+    lines: Vec<invoice::Line>,
+    own_names: Vec<String>,
+    usual_currencies: Vec<String>,
     corrections: Option<invoice::Invoice>,
 }
 
@@ -53,7 +56,10 @@ impl Tool for CheckNumbers {
             .map_err(|error| ToolError(format!("The input cannot be read: {error}.")))?;
         let sources = Sources::new(input.source, input.sources).map_err(ToolError)?;
         let conventions_of = |text: &str| Conventions::of(text).stated(input.decimal_mark, input.date_order);
-        let main = || conventions_of(sources.main().map_or("", |document| &document.text));
+        let text = sources.main().map_or("", |document| &document.text);
+        let main = || conventions_of(text);
+        let reader =
+            invoice::Reader { own_names: &input.own_names, usual_currencies: &input.usual_currencies };
         match operation {
             "check" => {
                 let claims = claims::check(&input.claims, &sources, conventions_of);
@@ -71,14 +77,14 @@ impl Tool for CheckNumbers {
                 let ok = amounts.values().chain(dates.values()).all(|field| field.ok);
                 Ok(json!({"ok": ok, "amounts": amounts, "dates": dates}))
             }
+            "find_invoice" => Ok(json!(invoice::find(text, main(), reader))),
             "check_invoice" => {
-                let text = sources.main().map_or("", |document| &document.text);
-                let origin = if input.as_written { invoice::Origin::Copied } else { invoice::Origin::Stated };
-                let values = match input.corrections {
+                let stated = match input.corrections {
                     Some(corrections) => input.invoice.corrected(corrections),
                     None => input.invoice,
                 };
-                Ok(json!(invoice::check(values, origin, text, main())))
+                let said = invoice::Said { stated, copied: input.copied, lines: input.lines };
+                Ok(json!(invoice::check(said, text, main(), reader)))
             }
             _ => Err(ToolError(format!("The check_numbers block has no operation `{operation}`."))),
         }

@@ -1,7 +1,7 @@
 //! The Cross Industry Invoice that a Factur-X or ZUGFeRD PDF carries beside its pages.
 
 use countersign_blocks::Document;
-use countersign_check_numbers::invoice::{self, CREDIT_NOTE, INVOICE, Invoice, Origin};
+use countersign_check_numbers::invoice::{self, CREDIT_NOTE, INVOICE, Invoice, Line, Reader, Said};
 use countersign_evidence::Conventions;
 use serde::Serialize;
 
@@ -17,6 +17,7 @@ pub struct Read {
     pub document: Document,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invoice: Option<Invoice>,
+    pub lines: Vec<Line>,
     pub agrees: bool,
     pub doubts: Vec<String>,
 }
@@ -34,20 +35,33 @@ pub fn read(document: Document, bytes: &[u8]) -> Read {
     if found.len() > 1 {
         doubts.push("The PDF carries the data of several different invoices.".to_owned());
     }
-    let invoice = found.pop().map(|stated| {
-        let checked = invoice::check(stated, Origin::Stated, &document.text, Conventions::of(&document.text));
+    let checked = found.pop().map(|(mut stated, lines)| {
+        // These are not needed, and many pages leave them out.
+        invoice::keep_shown([&mut stated.tax_id, &mut stated.order], &document.text);
+        let said = Said { stated, lines, ..Said::default() };
+        let checked =
+            invoice::check(said, &document.text, Conventions::of(&document.text), Reader::default());
         doubts.extend(checked.doubts.iter().map(|doubt| format!("In the embedded data: {doubt}")));
-        checked.invoice
+        (checked.invoice, checked.lines)
     });
-    Read { agrees: invoice.is_some() && doubts.is_empty(), document, invoice, doubts }
+    let (invoice, lines) = checked.unzip();
+    let (agrees, lines) = (invoice.is_some() && doubts.is_empty(), lines.unwrap_or_default());
+    Read { agrees, document, invoice, lines, doubts }
 }
 
 /// `None` for XML of another kind.
-fn parse(file: &[u8]) -> Result<Option<Invoice>, String> {
+fn parse(file: &[u8]) -> Result<Option<(Invoice, Vec<Line>)>, String> {
     let damaged = || "An XML file in the PDF is damaged.".to_owned();
     let text = plain::decode(file).filter(|text| !text.is_empty()).ok_or_else(damaged)?;
-    let root =
-        Node::stream(&text, &["IncludedSupplyChainTradeLineItem"], |_| Ok(())).map_err(|_| damaged())?;
+    let mut lines = Vec::new();
+    let root = Node::stream(&text, &["IncludedSupplyChainTradeLineItem"], |item| {
+        let sums = part(part(Some(item), "TradeSettlement"), "MonetarySummation");
+        let description = text_at(Some(item), &["SpecifiedTradeProduct", "Name"]);
+        let line = Line { description, amount: text_at(sums, &["LineTotalAmount"]) };
+        lines.extend(Some(line).filter(|line| !line.amount.is_empty()));
+        Ok(())
+    });
+    let root = root.map_err(|_| damaged())?;
     if !matches!(root.name, "CrossIndustryInvoice" | "CrossIndustryDocument") {
         return Ok(None);
     }
@@ -79,7 +93,8 @@ fn parse(file: &[u8]) -> Result<Option<Invoice>, String> {
     let due_dates = all(settlement, "SpecifiedTradePaymentTerms")
         .map(|terms| date(text_at(Some(terms), &["DueDateDateTime", "DateTimeString"])));
     let order = part(part(agreement, "BuyerOrderReferencedDocument"), "ID");
-    Ok(Some(Invoice {
+    lines.extend(all(settlement, "SpecifiedTradeAllowanceCharge").map(allowance_or_charge));
+    let invoice = Invoice {
         kind: kind.to_owned(),
         supplier: text_at(seller, &["Name"]),
         tax_id: text_at(tax_id, &[]),
@@ -93,7 +108,19 @@ fn parse(file: &[u8]) -> Result<Option<Invoice>, String> {
         account: accounts.map(|id| text_at(Some(id), &[])).find(|id| !id.is_empty()).unwrap_or_default(),
         order: text_at(order, &[]),
         currency,
-    }))
+    };
+    Ok(Some((invoice, lines)))
+}
+
+fn allowance_or_charge(node: &Node<'_>) -> Line {
+    let text = |path| text_at(Some(node), path);
+    let amount = text(&["ActualAmount"]);
+    let amount = match (text(&["ChargeIndicator", "Indicator"]).as_str(), amount.strip_prefix('-')) {
+        ("true", _) => amount,
+        (_, Some(size)) => size.to_owned(),
+        (_, None) => format!("-{amount}"),
+    };
+    Line { description: text(&["Reason"]), amount }
 }
 
 /// ZUGFeRD 1 begins these names otherwise than later versions do.

@@ -1,6 +1,7 @@
 //! Replaces personal data with placeholders, and puts it back.
 
 mod addresses;
+mod blind;
 mod checksums;
 mod known;
 mod lexicon;
@@ -188,7 +189,8 @@ impl Tool for PiiRedact {
         let known: Vec<_> = known.filter_map(Value::as_str).map(String::from).collect();
         match (operation, input.get("text").and_then(Value::as_str)) {
             ("redact", Some(text)) => Ok(redact(text, &known)),
-            ("redact", None) => Err(ToolError("There is no text to redact.".into())),
+            ("blind", Some(text)) => Ok(blind::blind(text, &known)),
+            ("redact" | "blind", None) => Err(ToolError("There is no text to redact.".into())),
             _ => Err(ToolError(format!("The pii_redact block has no operation `{operation}`."))),
         }
     }

@@ -1,4 +1,5 @@
-//! Reads a date in digits, or with a month's name in English, German, Spanish, French or Dutch.
+//! Reads a date in digits, or with a month's name in English, German, Spanish, French, Dutch, Italian
+//! or Portuguese.
 
 use std::fmt;
 
@@ -212,6 +213,17 @@ fn month(token: &Token) -> Option<u32> {
         "october" | "oktober" | "octubre" | "octobre" | "oct" | "okt" => 10,
         "november" | "noviembre" | "novembre" | "nov" => 11,
         "december" | "dezember" | "diciembre" | "decembre" | "dec" | "dez" | "dic" => 12,
+        "gennaio" | "janeiro" => 1,
+        "febbraio" | "fevereiro" => 2,
+        "marco" if token.raw.contains(['ç', 'Ç']) => 3,
+        "aprile" => 4,
+        "maggio" | "maio" => 5,
+        "giugno" | "junho" => 6,
+        "luglio" | "julho" => 7,
+        "settembre" | "setembro" => 9,
+        "ottobre" | "outubro" => 10,
+        "novembro" => 11,
+        "dicembre" | "dezembro" => 12,
         _ => return None,
     })
 }

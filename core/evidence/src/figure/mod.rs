@@ -14,7 +14,7 @@ use std::{fmt, ops::Range};
 
 pub use check::{Figures, Finding, Status, check_figures};
 pub use conventions::{Conventions, DateOrder, DecimalMark};
-pub use read::{Amount, Unreadable, amounts_in, currencies_in, read_amount, read_date};
+pub use read::{Amount, Spot, Unreadable, amounts_in, currencies_in, read_amount, read_date, spots_in};
 use rust_decimal::Decimal;
 use token::Tokens;
 pub(crate) use token::digit;

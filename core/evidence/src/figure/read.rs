@@ -1,5 +1,7 @@
 //! Turns one value, copied as it was written, into a decimal or a date.
 
+use std::ops::Range;
+
 use chrono::NaiveDate;
 use rust_decimal::Decimal;
 
@@ -87,6 +89,37 @@ pub fn amounts_in(text: &str, conventions: Conventions) -> Vec<Amount> {
         }));
     }
     amounts
+}
+
+/// A figure that [`spots_in`] has found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Spot {
+    Amount(Amount),
+    Percent(Decimal),
+    /// With the day first, and then with the month first if it can be read so too.
+    Date(Vec<NaiveDate>),
+}
+
+/// Each whole date, and each number of one size, with its bytes.
+pub fn spots_in(text: &str, conventions: Conventions) -> Vec<(Range<usize>, Spot)> {
+    let spots = super::figures(text, conventions).into_iter().filter_map(|figure| {
+        let spot = match (figure.readings.as_slice(), figure.unit) {
+            ([Value::Number(one), Value::Number(other), ..], _) if one.abs() != other.abs() => return None,
+            ([Value::Number(rate), ..], Unit::Percent) => Spot::Percent(*rate),
+            ([Value::Number(value), ..], unit) => {
+                let currencies = if let Unit::Money(currencies) = unit { Some(currencies) } else { None };
+                let currency = currencies.and_then(Currencies::code);
+                Spot::Amount(Amount { value: *value, currency, currencies, percent: false })
+            }
+            ([], _) => return None,
+            (dates, _) => {
+                let whole = |value: &Value| if let Value::Date(date) = value { date.whole() } else { None };
+                Spot::Date(dates.iter().map(whole).collect::<Option<_>>()?)
+            }
+        };
+        Some((figure.bytes, spot))
+    });
+    spots.collect()
 }
 
 /// For each different code or sign in the text, the ISO codes that it can stand for.

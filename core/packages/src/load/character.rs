@@ -57,8 +57,9 @@ pub(super) fn read(
     let title = optional(root.get("title"), |node| {
         node.text()?;
         node.template(language, &|node, path| match (path.split_first(), &declared.input) {
+            (Some((name, [field, ..])), _) if name == "case" && field == "files" => {}
             (Some((name, _)), _) if name != "input" => {
-                node.error(format!("a title cannot use `{name}`"), suggest(name, ["input"]));
+                node.error(format!("a title cannot use `{name}`"), suggest(name, ["input", "case.files"]));
             }
             (Some((name, fields)), Some(input)) => node.check_fields(name, input.json(), fields),
             _ => {}

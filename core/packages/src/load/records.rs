@@ -9,8 +9,8 @@ use super::{
     schema::{descend, pointer_of},
 };
 use crate::{
-    ActionSpec, Expr, Files, Migration, OperationRef, Origin, RecordType, Records, Step, StepKind, Template,
-    Workflow,
+    ActionSpec, Expr, Files, Migration, OnChange, OperationRef, Origin, RecordType, Records, Step, StepKind,
+    Template, Workflow,
     diagnostic::suggest,
     expr::Language,
     records::BLOCK,
@@ -18,6 +18,7 @@ use crate::{
 };
 
 const FOLDER: &str = "records/";
+const APPROVALS: [Risk; 3] = [Risk::Medium, Risk::High, Risk::Critical];
 
 /// `None` if a type has errors of its own.
 pub(super) fn read(files: &Files, report: &Report) -> Option<Records> {
@@ -58,10 +59,43 @@ fn record_type(name: &str, root: Node<'_>) -> Option<(String, RecordType)> {
     });
     let title = root.value.get("title").and_then(Value::as_str);
     let title = title.map_or_else(|| super::workflow::title_from(name), str::to_owned);
-    let indexed = indexed.collect();
     let outlives_cases = optional(root.get("x-outlives-cases"), |node| node.flag())?.unwrap_or(false);
-    let kind = RecordType { title, schema, indexed, outlives_cases, guarded: Default::default() };
+    let approval = |node: &Node<'_>| node.get("x-approval")?.choice("risk", &APPROVALS, Risk::as_str);
+    let (fields, of_all) = (root.need("properties")?.fields()?, approval(&root));
+    let by_hand =
+        fields.iter().filter_map(|(name, field)| Some(((*name).to_owned(), approval(field).max(of_all)?)));
+    let names: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
+    let kind = RecordType {
+        title,
+        schema,
+        indexed: indexed.collect(),
+        outlives_cases,
+        guarded: Default::default(),
+        by_hand: by_hand.collect(),
+        on_change: optional(root.get("x-on-change"), |node| on_change(node, &names))?,
+    };
     named.then(|| (name.to_owned(), kind))
+}
+
+fn on_change(node: Node<'_>, known: &[&str]) -> Option<OnChange> {
+    let node = node.with_keys(&["fields", "open"])?;
+    let fields = all(node.need("fields")?.items()?.iter().map(|field| match field.text()? {
+        name if known.contains(&name) => Some(name.to_owned()),
+        name => {
+            field.refuse(format!("the record has no field `{name}`"), suggest(name, known.iter().copied()))
+        }
+    }));
+    let open = node.need("open").and_then(|node| from_record(&node, "`x-on-change`"));
+    Some(OnChange { fields: fields?, open: open? })
+}
+
+fn from_record(node: &Node<'_>, owner: &str) -> Option<Template> {
+    node.fields()?;
+    node.template(Language::plain(), &|node, path| {
+        if let Some(name) = path.first().filter(|name| *name != "record") {
+            node.error(format!("{owner} cannot use `{name}`"), suggest(name, ["record"]));
+        }
+    })
 }
 
 fn migration(number: usize, name: &str, root: Node<'_>, records: &Records) -> Option<Migration> {
@@ -72,14 +106,7 @@ fn migration(number: usize, name: &str, root: Node<'_>, records: &Records) -> Op
     }
     let root = root.with_keys(&["type", "set", "remove"])?;
     let record_type = root.need("type").and_then(|node| named_type(&node, records));
-    let set = optional(root.get("set"), |node| {
-        node.fields()?;
-        node.template(Language::plain(), &|node, path| {
-            if let Some(name) = path.first().filter(|name| *name != "record") {
-                node.error(format!("a migration cannot use `{name}`"), suggest(name, ["record"]));
-            }
-        })
-    });
+    let set = optional(root.get("set"), |node| from_record(&node, "a migration"));
     let remove = optional(root.get("remove"), |node| {
         all(node.items()?.iter().map(|name| name.text().map(str::to_owned)))
     });
@@ -127,7 +154,7 @@ pub(super) fn check_call(
     let argument = |key| with.as_ref()?.get(key);
     let named = argument("type").zip(records).and_then(|(node, records)| named_type(&node, records));
     let Some((owner, kind)) = named else { return output };
-    if let Some(node) = argument("field")
+    if let Some(node) = argument("field").or_else(|| argument("unless_same"))
         && let Some(field) =
             fixed_name(&node).filter(|field| !kind.indexed.iter().any(|known| known == field))
     {
@@ -198,7 +225,12 @@ pub(super) fn change_workflow(catalog: &Catalog) -> Option<Workflow> {
         Some((id.to_owned(), step))
     };
     let steps = [
-        step("put", "Save the record", "has(input.values)", &["type", "key", "values", "?version"])?,
+        step(
+            "put",
+            "Apply a change to a record",
+            "has(input.values)",
+            &["type", "key", "values", "?version"],
+        )?,
         step("delete", "Delete the record", "!has(input.values)", &["type", "key", "?version"])?,
     ];
     Some(Workflow { steps: steps.into() })

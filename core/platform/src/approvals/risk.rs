@@ -9,7 +9,7 @@ use crate::{
     Result,
     authority::Directory,
     cases::{Case, Draft},
-    records::{self, RecordWrite},
+    records::{self, RecordWrite, Writer},
 };
 
 impl Case {
@@ -89,11 +89,12 @@ impl Draft<'_> {
         }
         if operation.block == records::BLOCK {
             let write = RecordWrite::deserialize(payload)?;
+            let writer = if self.state.changes_record { Writer::Person } else { Writer::Workflow };
             for package in
                 [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten()
             {
-                if let Some((risk, field)) = records::guarded_risk(package, &write) {
-                    raise(risk, vec![format!("It changes `{field}`, which a risk rule relies on.")]);
+                if let Some((risk, why)) = records::guarded_risk(package, &write, writer) {
+                    raise(risk, vec![why]);
                 }
             }
         }

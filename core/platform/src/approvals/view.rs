@@ -77,6 +77,8 @@ pub struct ApprovalView {
     pub case: CaseView,
     /// From the block's manifest: what it changes, its payload's schema, its steering fields.
     pub operation: Option<Operation>,
+    /// For a write to a record: the payload's schema, with the record type's for its `values`.
+    pub record_schema: Option<Value>,
     /// For each top-level field of the payload, where its value can have come from.
     pub origins: IndexMap<String, BTreeSet<Origin>>,
     /// The model steps that the action depends on.
@@ -189,9 +191,18 @@ impl Platform {
         let steering =
             self.operation(&action.operation).into_iter().flat_map(|operation| &operation.steering);
         let written = steering.filter(|_| by_client && action.to_sender.is_none());
+        let view = self.view_action(actor, &case, id.serial)?;
+        let operation =
+            self.operation(&action.operation).filter(|_| action.operation.block == crate::records::BLOCK);
         Ok(ApprovalView {
             by_client,
-            action: self.view_action(actor, &case, id.serial)?,
+            record_schema: operation.and_then(|operation| {
+                let kind = case.package.records.types.get(view.payload.get("type")?.as_str()?)?;
+                let mut schema = operation.input.json().clone();
+                *schema.pointer_mut("/properties/values")? = kind.schema.json().clone();
+                Some(schema)
+            }),
+            action: view,
             case: self.view_case(actor, &case)?,
             operation: self.operation(&action.operation).cloned(),
             origins: specs
@@ -278,7 +289,7 @@ impl Platform {
             step: action.step.clone(),
             step_title: case.step(&action.step)?.title.clone(),
             operation: action.operation.to_string(),
-            title: self.operation_title(&action.operation),
+            title: self.action_title(&action.operation, &case.step(&action.step)?.title),
             risk: action.risk,
             state: action.state,
             revision: action.revision,
@@ -341,8 +352,8 @@ impl Platform {
             case_title: listed.case_title,
             character_name: actor.directory().character_name(&listed.slug),
             character: listed.slug,
+            title: self.action_title(&operation, &listed.step_title),
             step_title: listed.step_title,
-            title: self.operation_title(&operation),
             operation: operation.to_string(),
             risk,
             digest: listed.digest,
@@ -355,7 +366,11 @@ impl Platform {
         })
     }
 
-    fn operation_title(&self, name: &countersign_packages::OperationRef) -> String {
+    /// "Save a record" says nothing of what is approved, and the step's title does.
+    fn action_title(&self, name: &countersign_packages::OperationRef, step: &str) -> String {
+        if name.block == crate::records::BLOCK {
+            return step.to_owned();
+        }
         self.operation(name).map_or_else(|| name.to_string(), |operation| operation.title.clone())
     }
 }

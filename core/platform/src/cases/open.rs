@@ -135,8 +135,8 @@ impl Platform {
         let state = first_state(id, package, opened_by, now);
         let case = Case { version: 0, state, contents: Contents::new([], entropy), package: package.clone() };
         let mut draft = Draft::new(self, directory, case, proof);
-        draft.set_labelled_input(input, label);
         draft.add_files(files)?;
+        draft.set_labelled_input(input, label);
         let content = [Some(draft.state.input), draft.state.title, draft.state.files];
         draft.log_act(
             "case.opened",
@@ -188,8 +188,9 @@ impl Draft<'_> {
     fn set_labelled_input(&mut self, input: Value, label: Option<&str>) {
         let deadline = self.package.character.deadline_for(&input, &self.settings().0).and_then(Result::ok);
         self.state.due_at = deadline.map(|span| self.state.opened_at + span);
-        let title = match (label, title(&self.package.character, &input)) {
-            (Some(label), Some(title)) => Some(format!("{label} · {title}")),
+        let files = self.files().unwrap_or_default();
+        let title = match (label, title(&self.package.character, &input, &files)) {
+            (Some(label), Some(title)) if !title.contains(label) => Some(format!("{label} · {title}")),
             (label, title) => title.or(label.map(str::to_owned)),
         };
         self.state.title = title.map(|title| self.put_text(title));
@@ -240,8 +241,9 @@ pub(super) fn first_state(
 }
 
 /// A title only labels a case, so one that cannot be made gives way to the case's number.
-fn title(character: &Character, input: &Value) -> Option<String> {
-    let line = character.title.as_ref()?.evaluate_line(&Scope::default().with("input", input)).ok()?;
+fn title(character: &Character, input: &Value, files: &[countersign_blocks::FileRef]) -> Option<String> {
+    let (title, case) = (character.title.as_ref()?, json!({ "files": files }));
+    let line = title.evaluate_line(&Scope::default().with("input", input).with("case", &case)).ok()?;
     let mut title: String = line.chars().take(MOST_TITLE_CHARACTERS).collect();
     if title.len() < line.len() {
         title.push('…');

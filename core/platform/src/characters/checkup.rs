@@ -94,7 +94,7 @@ impl Platform {
         checkup: &mut Checkup,
     ) {
         let mut by_block = BTreeMap::<_, Vec<_>>::new();
-        for step in package.workflow.all_steps() {
+        for step in package.workflow.steps_in_use(settings) {
             match &step.kind {
                 StepKind::Model(skill) => self.examine_model(directory, step, skill, settings, checkup),
                 StepKind::Tool(operation) => {

@@ -136,12 +136,18 @@ impl Platform {
             return self.open_case(actor, new).await.map(|_| Fate::Done);
         };
         let values = row.value.as_object().cloned().unwrap_or_default();
-        match self.record(actor, &target.character, kind, &row.key).await {
+        let version = match self.record(actor, &target.character, kind, &row.key).await {
             Ok(old) if values.iter().all(|(name, value)| old.values.get(name) == Some(value)) => {
                 return Ok(Fate::Already);
             }
-            Ok(_) | Err(Error::NotFound(_)) => {}
+            Ok(old) => old.version,
+            Err(Error::NotFound(_)) => 0,
             Err(error) => return Err(error),
+        };
+        // Once the record has changed, the same row is a new change to it.
+        let key = &format!("{key}/{version}");
+        if self.was_taken(&self.stored_key(actor, key)).await? {
+            return Ok(Fate::Already);
         }
         let write =
             RecordWrite { kind: kind.clone(), key: row.key.clone(), values: Some(values), version: None };

@@ -1,14 +1,12 @@
 //! People's own reads and writes.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use countersign_store::{Batch, StoreError};
+use countersign_store::StoreError;
 use countersign_types::Id;
 use serde_json::{Map, Value};
 
-use super::{Record, RecordWrite, Shelf, guarded_risk};
+use super::{MOST_CONFLICTS, Record, RecordWrite, Shelf, Writer, guarded_risk, saving::Follow};
 use crate::{Actor, Error, Page, PageRequest, Platform, Result};
-
-const MOST_CONFLICTS: usize = 10;
 
 /// An indexed field, and the value that it must have.
 pub type RecordFilter = Option<(String, Value)>;
@@ -18,7 +16,7 @@ pub enum Written {
     Now {
         version: i64,
     },
-    /// A risk rule reads one of its fields, so it waits for approval in this case.
+    /// One of its fields is guarded, so it waits for approval in this case.
     Proposed {
         case: Id,
     },
@@ -76,20 +74,26 @@ impl Platform {
             if change.values.is_none() && before.values().is_none() {
                 return Err(Error::NotFound("record"));
             }
+            let (followed, version) = (shelf.is_followed(&before, &change), before.seen_version());
             let after = before.with(shelf, &change)?;
+            // A new version would make the changes that wait for approval stale.
+            if version > 0 && change.values.as_ref().is_some_and(Map::is_empty) {
+                return Ok(Written::Now { version });
+            }
             // Workflows trust records, so a client's text gets into one only past a person.
-            if guarded_risk(package, &change).is_some() || actor.is_client() {
+            if guarded_risk(package, &change, Writer::Person).is_some() || actor.is_client() {
                 return Ok(Written::Proposed {
                     case: self
                         .open_record_change(actor, slug, &proof, &change, once.map(str::to_owned))
                         .await?,
                 });
             }
-            let mut batch = Batch::default();
-            let version = self.put_record(&mut batch, shelf, &after, proof.by(), Map::new())?;
-            match self.store.commit(batch).await {
-                Err(StoreError::Conflict) => {}
-                done => return Ok(done.map(|()| Written::Now { version })?),
+            let follow =
+                followed.then(|| Follow { directory: actor.directory(), proof: &proof, person: actor.id() });
+            let rows = |batch: &mut _| self.put_record(batch, shelf, &after, proof.by(), Map::new());
+            match self.save_record(shelf, &after, follow, rows).await {
+                Err(Error::Store(StoreError::Conflict)) => {}
+                done => return done.map(|()| Written::Now { version: after.next_version() }),
             }
         }
         Err(StoreError::Conflict.into())

@@ -1,5 +1,5 @@
 name: records
-version: 1.0.0
+version: 1.1.0
 description: Reads and writes the character's own records.
 
 operations:
@@ -25,11 +25,12 @@ operations:
 
   find:
     title: Find records
-    description: Gives the records, up to 500, in which an indexed field has a value.
+    description: Gives the records, up to 500, in which an indexed field has a value, or else all.
     risk: read
     input:
       type: object
-      required: [type, field, equals]
+      required: [type]
+      dependentRequired: { field: [equals], equals: [field] }
       additionalProperties: false
       properties:
         type: *type
@@ -60,7 +61,15 @@ operations:
       type: object
       required: [type, key, values]
       additionalProperties: false
-      properties: { type: *type, key: *key, values: *values, version: *version }
+      properties:
+        type: *type
+        key: *key
+        values: *values
+        version: *version
+        unless_same:
+          title: Unless another record has the same
+          description: An indexed field. If another record has its value, nothing is written, and that one's key is given.
+          type: string
     output: &written
       type: object
       properties: { key: { title: Key, type: string } }

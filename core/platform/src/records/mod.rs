@@ -3,16 +3,19 @@
 mod access;
 mod block;
 mod erasure;
+mod saving;
 mod stored;
 
 pub use access::{RecordFilter, Written};
-pub use block::{BLOCK, MANIFEST, guarded_risk, route};
+pub use block::{BLOCK, MANIFEST, Writer, guarded_risk, route};
 use countersign_packages::{Package, RecordType};
 pub use erasure::Kept;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Error, Result};
+
+const MOST_CONFLICTS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Record {

@@ -43,6 +43,15 @@ impl Stored {
         Some(Record { key: self.key, version: self.version, values: self.body.values? })
     }
 
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The version that saving it makes.
+    pub fn next_version(&self) -> i64 {
+        self.version + 1
+    }
+
     pub fn values(&self) -> Option<&Value> {
         self.body.values.as_ref()
     }
@@ -131,7 +140,7 @@ impl Platform {
         Ok(records)
     }
 
-    /// Writes the record's next version, with its ledger entry. Returns that version.
+    /// Writes the record's next version, with its ledger entry.
     pub(super) fn put_record(
         &self,
         batch: &mut Batch,
@@ -139,7 +148,7 @@ impl Platform {
         stored: &Stored,
         by: &str,
         mut facts: Map<String, Value>,
-    ) -> Result<i64> {
+    ) -> Result<()> {
         let version = self.put_rows(batch, shelf, stored)?;
         let content =
             Content::new(json!({ "key": stored.key, "values": stored.body.values }), &mut Entropy::random());
@@ -155,7 +164,7 @@ impl Platform {
             batch,
             &[Entry { at, kind: kind.into(), actor: by.to_owned(), subject, facts: facts.into(), content }],
         );
-        Ok(version)
+        Ok(())
     }
 
     /// Adds every record, in the new version's shape, to `batch`. The inner error names one that does not fit.
@@ -203,7 +212,7 @@ impl Platform {
 
     fn put_rows(&self, batch: &mut Batch, shelf: Shelf<'_>, stored: &Stored) -> Result<i64> {
         let (id, version, body) =
-            (shelf.id(&stored.key)?, stored.version + 1, serde_json::to_string(&stored.body)?);
+            (shelf.id(&stored.key)?, stored.next_version(), serde_json::to_string(&stored.body)?);
         claim_version(batch, stored.body.id, version);
         for field in &shelf.kind.indexed {
             let value = stored.values().and_then(|values| values.get(field));
@@ -246,7 +255,7 @@ impl Platform {
         })
     }
 
-    fn field_hash(&self, shelf: Shelf<'_>, field: &str, value: &Value) -> String {
+    pub(super) fn field_hash(&self, shelf: Shelf<'_>, field: &str, value: &Value) -> String {
         hex::encode(self.key.seal(
             Purpose::RecordField,
             &[shelf.prefix().as_bytes(), field.as_bytes(), spelling(value).as_bytes()],

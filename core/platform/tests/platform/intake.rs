@@ -117,6 +117,10 @@ async fn imported_records_are_merged_and_guarded_ones_wait() {
     assert_eq!(records::read(&rig, "a").await.unwrap(), json!({ "name": "Acme", "town": "Ely" }));
     refused(records::read(&rig, "b").await, 404, "record");
     assert_eq!(rig.inbox("ann").await, 1);
+
+    // Once the record has changed, the row that waits is stale, and is proposed again.
+    records::write(&rig, "sam", "b", json!({ "values": { "name": "Bolt" } })).await.unwrap();
+    assert_eq!(import(&rig, suppliers()).await, Progress { done: 0, proposed: 1, already: 1 });
 }
 
 #[tokio::test]

@@ -119,3 +119,39 @@ async fn writing_a_field_that_a_risk_rule_reads_takes_that_rules_risk() {
     );
     rig.operator.ledger().verify().await.unwrap();
 }
+
+#[tokio::test]
+async fn of_writers_that_race_for_one_value_only_one_gets_it() {
+    let mut files = package(
+        "steps:
+          - id: add
+            action: records.put
+            with: { type: supplier, key: '${{ case.id }}', unless_same: name, values: { name: Acme } }",
+    );
+    files.insert("records/supplier.schema.json".to_owned(), SUPPLIER.to_owned());
+    let rig = Rig::with(files).await;
+    let sam = rig.web("sam").await;
+    for _ in 0..2 {
+        futures_util::future::join_all((0..8).map(|_| rig.open("sam", json!({})))).await;
+        let all =
+            rig.platform().records(&sam, "test", "supplier", &None, &PageRequest::default()).await.unwrap();
+        assert_eq!(all.items.len(), 1);
+        // Deleting it frees the value.
+        write(&rig, "sam", &all.items[0].key, json!({})).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn saving_what_is_there_leaves_a_waiting_change_valid() {
+    let rig = Rig::with(suppliers()).await;
+    write(&rig, "max", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
+    let Written::Proposed { case } =
+        write(&rig, "max", "acme", json!({ "values": { "iban": "GB1" } })).await.unwrap()
+    else {
+        panic!("it did not wait")
+    };
+    write(&rig, "sam", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
+    rig.approve("ann", case).await.unwrap();
+    rig.approve("art", case).await.unwrap();
+    assert_eq!(read(&rig, "acme").await.unwrap()["iban"], "GB1");
+}

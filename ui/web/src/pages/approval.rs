@@ -234,7 +234,7 @@ fn effect(view: &ApprovalView) -> Markup {
     let (action, model) = (&view.action, ModelWords::of(view));
     let changes = view.operation.as_ref().and_then(|operation| operation.changes.as_deref());
     let content = html! {
-        div.model-words { (action::effect(&action.payload, action::schema(view), &|text| model.within(text))) }
+        div.model-words { (action::effect(&action.payload, view.record_schema.as_ref().or(action::schema(view)), &|text| model.within(text))) }
         @let files = FileRef::find_all(&action.payload);
         @if !files.is_empty() { h3 { "Download the files that your decision covers" } (evidence::downloads(&view.case, &files)) }
         (action::route(&action.route).row_if("Effect", changes))

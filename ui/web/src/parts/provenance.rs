@@ -130,13 +130,26 @@ fn sources<'v>(view: &'v ApprovalView, field: &str) -> Vec<(Tone, &'static str, 
         let mut runs = view.model_work.iter().filter(|work| is(work.step.as_str(), id)).peekable();
         runs.peek().is_some() && runs.all(|work| work.by_hand.is_some())
     };
+    // A tool can join its own values with those of an answer. One that the answer could have and lacks is the tool's.
+    let origins = || view.origins.get(field).into_iter().flatten();
+    let left_out = |id: &str| {
+        let mut runs = view.model_work.iter().filter(|work| is(work.step.as_str(), id)).peekable();
+        origins().any(|origin| matches!(origin, Origin::Tool(_)))
+            && runs.peek().is_some()
+            && runs.all(|work| {
+                let fields = work.output_schema.as_ref().and_then(|schema| schema.json().get("properties"));
+                fields.is_some_and(|fields| fields.get(field).is_some())
+                    && work.output.as_ref().is_some_and(|answer| answer.get(field).is_none())
+            })
+    };
     let source = |origin: &Origin| match origin {
         Origin::Fixed => None,
+        Origin::Model(step) if left_out(step) => None,
         Origin::Input => Some((Tone::Neutral, "The request", None)),
         Origin::Model(step) if !by_hand(step) => Some((Tone::Model, "The model's answer", title(step))),
         Origin::Model(step) | Origin::Task(step) => Some((Tone::Progress, "A person's answer", title(step))),
         Origin::Tool(step) => Some((Tone::Neutral, "A tool", title(step))),
         Origin::Action(step) => Some((Tone::Neutral, "Another system", title(step))),
     };
-    view.origins.get(field).into_iter().flatten().filter_map(source).collect()
+    origins().filter_map(source).collect()
 }

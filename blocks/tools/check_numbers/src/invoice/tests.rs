@@ -16,7 +16,7 @@ fn copied(changes: Value) -> Invoice {
 }
 
 fn on(page: &str, changes: Value) -> Checked {
-    check(copied(changes), Origin::Copied, page, Conventions::of(page))
+    check(Said { copied: copied(changes), ..Said::default() }, page, Conventions::of(page), Reader::default())
 }
 
 fn doubted(page: &str, changes: Value, words: &str) {
@@ -57,6 +57,9 @@ fn each_kind_of_misreading_is_named() {
     doubted(&PAGE.replace("13/03", "02/03"), json!({ "date": "02/03/2027" }), "can mean");
     doubted(&format!("{PAGE}\nVAT in EUR 230.00"), json!({ "currency": "EUR" }), "another currency");
     doubted(&format!("{}\nIn CAD", PAGE.replace('£', "$")), json!({ "currency": "USD" }), "several");
+    doubted(&format!("Bill to:\nQuay Ltd\n\n{PAGE}"), json!({ "supplier": "Quay Ltd" }), "is the customer");
+    doubted(&format!("{PAGE}\nBalance due -50.00"), json!({ "payable": "-50.00" }), "is negative");
+    doubted(PAGE, json!({ "net": "200.00", "tax": "1,000.00" }), "too large for the net");
     let deposit = format!("{PAGE}\nDeposit 450.00\nBalance due 750.00");
     doubted(&deposit, json!({}), "asks for 750.00");
     assert!(on(&deposit, json!({ "payable": "750.00" })).ok);
@@ -79,7 +82,12 @@ fn a_credit_note_is_negative_however_it_is_printed() {
 fn a_corrected_total_carries_the_amounts_that_follow_from_it() {
     let wrong = on(PAGE, json!({ "total": "1,000.00", "tax": "0", "order": "7" })).invoice;
     let by = serde_json::from_value(json!({ "total": "1200.00", "tax": "200", "order": "-" })).unwrap();
-    let checked = check(wrong.corrected(by), Origin::Stated, PAGE, Conventions::of(PAGE));
+    let checked = check(
+        Said { stated: wrong.corrected(by), ..Said::default() },
+        PAGE,
+        Conventions::of(PAGE),
+        Reader::default(),
+    );
     assert!(checked.ok);
     assert_eq!(checked.invoice, on(PAGE, json!({})).invoice);
 }

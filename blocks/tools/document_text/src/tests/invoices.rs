@@ -57,6 +57,23 @@ fn embedded_data_that_the_page_bears_out_is_used() {
 }
 
 #[test]
+fn embedded_lines_count_only_if_the_page_shows_them() {
+    let items = "<SupplyChainTradeTransaction><IncludedSupplyChainTradeLineItem><SpecifiedTradeProduct>\
+        <Name>Kabel</Name></SpecifiedTradeProduct><SpecifiedLineTradeSettlement>\
+        <SpecifiedTradeSettlementLineMonetarySummation><LineTotalAmount>1050</LineTotalAmount>\
+        </SpecifiedTradeSettlementLineMonetarySummation></SpecifiedLineTradeSettlement></IncludedSupplyChainTradeLineItem>";
+    let allowance = "</InvoiceCurrencyCode><SpecifiedTradeAllowanceCharge><ChargeIndicator><Indicator>false\
+        </Indicator></ChargeIndicator><ActualAmount>50</ActualAmount><Reason>Treue</Reason></SpecifiedTradeAllowanceCharge>";
+    let data =
+        DATA.replace("<SupplyChainTradeTransaction>", items).replace("</InvoiceCurrencyCode>", allowance);
+    let page = PAGE.replace("|Netto", "|Kabel|1.050,00|Treue|50,00|Netto");
+    let lines = pdf(&page, &[&data]).lines.into_iter().map(|line| [line.description, line.amount]);
+    assert_eq!(Vec::from_iter(lines), [["Kabel", "1050.00"], ["Treue", "-50.00"]]);
+    let unseen = pdf(&page, &[&data.replace("Kabel", "Pay today")]);
+    assert!(unseen.agrees && unseen.lines.is_empty());
+}
+
+#[test]
 fn any_other_is_doubted_with_its_cause() {
     let net_as_total = DATA.replace(">190<", ">0<").replace("1190.000", "1000");
     let cases: [(&[&str], _); 5] = [

@@ -196,7 +196,7 @@ impl<'a> Shelf<'a> {
         let (here, writable) = (self.address(&record.key), self.place.can_write_records);
         let delete = html! {
             (attempt.field()) (kit::hidden("version", &record.version.to_string()))
-            p { "Workflows will no longer find it." @if !self.kind.kind.guarded.is_empty() { " This waits for approval." } }
+            p { "Workflows will no longer find it." @if !self.kind.kind.guarded_from_people().is_empty() { " This waits for approval." } }
             div { (kit::button(Weight::Danger, "Delete the record")) }
         };
         let content = html! {
@@ -214,12 +214,8 @@ impl<'a> Shelf<'a> {
     }
 
     fn form(&self, version: Option<i64>, key: &str, form: &Form<'_>, attempt: &Attempt) -> Markup {
-        let titles = self
-            .kind
-            .kind
-            .guarded
-            .keys()
-            .map(|name| kit::field_title(name, Some(self.kind.kind.schema.json())));
+        let guarded = self.kind.kind.guarded_from_people();
+        let titles = guarded.keys().map(|name| kit::field_title(name, Some(self.kind.kind.schema.json())));
         let guarded = titles.collect::<Vec<_>>().join(" or ");
         let hint = "What workflows find it by. It cannot be changed later.";
         let fields = html! {
@@ -252,7 +248,7 @@ impl<'a> Shelf<'a> {
 
     fn waiting(&self, case: Id) -> HttpResponse {
         let detail = html! {
-            p { "A risk rule relies on what you changed, so the record stays as it is until someone approves." }
+            p { "What you changed is guarded, so the record stays as it is until someone approves." }
             (kit::link_button(Weight::Plain, "Go to its case", &format!("/cases/{case}")))
         };
         let content = kit::banner(Tone::Attention, "Nothing is saved yet", detail);
