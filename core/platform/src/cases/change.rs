@@ -73,7 +73,11 @@ impl Platform {
         for _ in 0..MOST_CONFLICTS {
             let turn = desk.turn().await;
             let locked = self.load_case(case).await?;
-            let actor = self.recheck(actor).await?;
+            // A lesson's grant changes with its case, so the grants must be no older than the case.
+            let actor = match locked.state().learning.is_empty() {
+                true => self.recheck(actor).await?,
+                false => actor.under(&self.directory().await?)?,
+            };
             let proof = authorize(&actor, locked.state())?;
             if locked.state().erased_at.is_some() {
                 return Err(Error::Stale("This case was erased.".to_owned()));

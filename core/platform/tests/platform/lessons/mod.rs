@@ -329,11 +329,11 @@ rules:
 #[tokio::test]
 async fn erasing_a_case_reaches_its_lessons_and_examples_and_no_other_case_kept_their_words() {
     let rig = Rig::with(files("")).await;
-    let (source, kept) = (rig.ask("zqtext").await, rig.taught("Stay.").await);
-    for comment in ["zqcandidate", "zqdismissed", "zqproposed"] {
+    let (source, kept) = (rig.ask("zqplantedtext").await, rig.taught("Stay.").await);
+    for comment in ["zqplantedcandidate", "zqplanteddismissed", "zqplantedproposed"] {
         rig.say(source, Verdict::RequestChanges, comment).await.unwrap();
     }
-    rig.edit("ann", source, json!({ "to": "office", "body": "zqexpected" })).await.unwrap();
+    rig.edit("ann", source, json!({ "to": "office", "body": "zqplantedexpected" })).await.unwrap();
     rig.approve("ann", source).await.unwrap();
     rig.platform()
         .add_example(&rig.web("ann").await, source, &"draft".to_owned().into(), None)
@@ -342,13 +342,13 @@ async fn erasing_a_case_reaches_its_lessons_and_examples_and_no_other_case_kept_
     rig.eval().await.unwrap();
     rig.prune(ItemId { case: source, serial: 2 }).await.unwrap();
     let promoted = ItemId { case: source, serial: 3 };
-    rig.promote(promoted, "Mind zqpromoted.").await.unwrap();
+    rig.promote(promoted, "Mind zqplantedpromoted.").await.unwrap();
     let shaped = rig.ask("rent").await;
-    assert!(rig.instructions().await.contains("zqpromoted"));
-    assert!(rig.planted("zq").await.len() >= 6);
+    assert!(rig.instructions().await.contains("zqplantedpromoted"));
+    assert!(rig.planted("zqplanted").await.len() >= 6);
 
     rig.erase(source).await.unwrap();
-    assert_eq!(rig.planted("zq").await, [].into());
+    assert_eq!(rig.planted("zqplanted").await, [].into());
     assert!(rig.instructions().await.contains("cases:\n- Stay.\n\n"));
     for (state, expected) in [(Candidate, vec![]), (Promoted, vec![kept]), (Archived, vec![])] {
         assert_eq!(Vec::from_iter(rig.lessons("ann", state).await.iter().map(|one| one.id)), expected);
