@@ -15,6 +15,7 @@ mod settings;
 mod skill;
 mod template;
 mod text;
+mod tongue;
 mod workflow;
 
 use std::collections::BTreeSet;
@@ -29,12 +30,13 @@ pub use evals::{FEWEST_EXAMPLES, Labelled};
 pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
 pub use guide::Rule;
-pub use load::{load, load_stored};
+pub use load::{load, load_skill, load_stored};
 pub use records::{Migration, OnChange, RecordType, Records};
 pub use screen::{Card, Detail, Drawing, Format, Heading, Item, Lane, Overview, Screen, Source, Subject};
 pub use settings::{Control, SettingsSchema};
 pub use skill::{Check, Example, Merge, PreparedSkill, Skill, SkillError, SkillInput, Split};
 pub use template::Template;
+pub use tongue::Tongue;
 pub use workflow::{
     ActionSpec, EachSpec, OperationRef, Origin, Reads, RepeatSpec, ReviewSpec, RiskRule, Step, StepKind,
     TaskSpec, TriggerRule, WaitSpec, Workflow,

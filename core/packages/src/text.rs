@@ -8,6 +8,8 @@ use std::{
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, escape_formatter};
 use serde_json::Value;
 
+use crate::Tongue;
+
 const FUEL: u64 = 200_000;
 
 /// Compiled templates by name. Cheap to clone.
@@ -48,6 +50,15 @@ impl Texts {
 
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.names.iter().map(String::as_str)
+    }
+
+    /// `reply.de-CH.txt` for `reply.txt`, or else `reply.de.txt`, or else `name` itself.
+    pub fn variant<'a>(&'a self, name: &'a str, language: &str) -> &'a str {
+        let (stem, ending) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+        let mut tags = [Some(language), language.split('-').next()].into_iter().flatten();
+        let is_tag = Tongue::parse(language).is_some();
+        let found = tags.find_map(|tag| self.names.get(&format!("{stem}.{tag}{ending}")));
+        found.filter(|_| is_tag).map_or(name, String::as_str)
     }
 
     /// The values that a template expects, as dotted paths.

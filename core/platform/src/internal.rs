@@ -39,6 +39,14 @@ impl Platform {
             if proposal.operation.operation == "assign" {
                 return draft.assign_to(Some(text("to")), Id::NOBODY).map(|()| json!({ "case": case }));
             }
+            if proposal.operation.operation == "set_deadline" {
+                let within = countersign_packages::parse_duration(&json!(text("within")));
+                let due_at =
+                    draft.state.opened_at + within.ok_or_else(|| Error::invalid("within", "is too long"))?;
+                (draft.state.due_at, draft.state.overdue) = (Some(due_at), false);
+                draft.log("case.deadline_set", json!({ "due_at": due_at.to_string() }), []);
+                return Ok(json!({ "case": case }));
+            }
             let reads = |person| {
                 self.policy.could_read(Principal::on_the_web(draft.directory, person), draft.state.facts())
             };

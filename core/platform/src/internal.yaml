@@ -33,6 +33,21 @@ operations:
         to: { title: Person, type: string, format: email }
     output: { type: object }
 
+  set_deadline:
+    title: Set this case's deadline
+    description: Replaces the deadline. The time counts from when the case was opened.
+    risk: low
+    changes: When the case is due.
+    idempotent: true
+    steering: [within]
+    input:
+      type: object
+      required: [within]
+      additionalProperties: false
+      properties:
+        within: { title: Due within, type: string, pattern: '^[0-9]{1,7}[smhd]$' }
+    output: { type: object }
+
   open_case:
     title: Open a case in another character
     description: The new case has this one's makers, and its input counts as untrusted there.

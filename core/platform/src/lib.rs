@@ -43,6 +43,7 @@ mod sources;
 mod steps;
 mod tables;
 mod tasks;
+mod translation;
 mod verification;
 mod waiting;
 
@@ -73,7 +74,7 @@ pub use countersign_engine::{Review, StepKey, StepStatus};
 pub use countersign_harness::{Evidence, Trace};
 pub use countersign_ledger::Filter as LedgerFilter;
 pub use countersign_packages::{Autonomy, Difference, Origin};
-pub use countersign_packages::{Control, StepKind};
+pub use countersign_packages::{Control, StepKind, Tongue};
 pub use countersign_tables as spreadsheet;
 pub use erasure::{
     Erased, ErasureRequest, Extent, HoldView, Item as ErasureItem, Kind as ErasureKind,
@@ -106,4 +107,5 @@ pub use screens::{MOST_SCANNED, RecordKind, ScreenView, Workplace};
 pub use settings::{Chosen, Oversight, SettingsEdit, SettingsVersion, SettingsView};
 pub use settings::{Merged, PreviewedAction};
 pub use tasks::{MOST_RETRIED_AT_ONCE, Resolution, TaskKind, TaskRow, TaskView};
+pub use translation::{Passage, Rendering};
 pub use verification::{Finding, LedgerState, Verification};

@@ -7,9 +7,14 @@ use cel::{
     common::ast::{EntryExpr, Expr, operators as op},
 };
 
-use super::survey::{ANY, Path, extended, text};
+use super::{
+    language::RENDER_IN,
+    prose::LANGUAGE_OF,
+    survey::{ANY, Path, extended, text},
+};
 
-/// Leaves out two things only: the condition of a `? :` (and so of a `filter`), and the key of an index.
+/// Leaves out only what picks from fixed things: the condition of a `? :` (and so of a `filter`), the key of
+/// an index, the language of a template, and the text whose language is asked for.
 /// Whatever else is read counts, a loop's list too, because its length shapes the result.
 pub(super) fn carried(tree: &IdedExpr) -> BTreeSet<Path> {
     let mut carried = Carried::default();
@@ -39,7 +44,9 @@ impl<'t> Carried<'t> {
                 (op::INDEX | op::OPT_INDEX | op::OPT_SELECT, [operand, key]) => {
                     return Some(extended(self.visit(operand)?, text(key).unwrap_or(ANY)));
                 }
-                (op::CONDITIONAL, [_, branches @ ..]) => branches.iter().for_each(|branch| self.add(branch)),
+                (op::CONDITIONAL | RENDER_IN | LANGUAGE_OF, [_, branches @ ..]) => {
+                    branches.iter().for_each(|branch| self.add(branch))
+                }
                 (_, arguments) => {
                     call.target.as_deref().into_iter().chain(arguments).for_each(|part| self.add(part))
                 }

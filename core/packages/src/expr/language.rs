@@ -14,10 +14,11 @@ use cel::{
     objects::Key,
 };
 
-use super::{CompileError, convert, decimal};
+use super::{CompileError, convert, decimal, prose};
 use crate::{diagnostic::suggest, text::Texts};
 
 pub(super) const RENDER: &str = "render";
+pub(super) const RENDER_IN: &str = "render_in";
 /// Put around whatever a macro loops over. No author can write this name.
 pub(super) const ORDERED: &str = "@ordered";
 const MOST_ITERATIONS: u64 = 100_000;
@@ -109,7 +110,10 @@ fn syntax_error(source: &str, reason: &str) -> CompileError {
 }
 
 fn ours() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
-    decimal::FUNCTIONS.into_iter().chain([(RENDER, ["name", "values"].as_slice())])
+    decimal::FUNCTIONS
+        .into_iter()
+        .chain(prose::FUNCTIONS)
+        .chain([(RENDER, ["name", "values"].as_slice()), (RENDER_IN, &["language", "name", "values"])])
 }
 
 pub(super) fn is_ours(function: &str) -> bool {
@@ -145,16 +149,29 @@ fn root(texts: Texts) -> Result<Context<'static, 'static>, DeclarationError> {
             decimal::call(name, &arguments).map_err(|reason| ExecutionError::function_error(name, reason))
         })?;
     }
-    context.add_function(RENDER, move |Arguments(arguments): Arguments| {
-        let rendered = match arguments.as_slice() {
-            [cel::Value::String(name), values @ cel::Value::Map(_)] => {
-                convert::to_json(values).and_then(|values| texts.render(name, &values))
-            }
-            _ => Err("it needs a file's name and a map".to_owned()),
-        };
-        rendered
-            .map(cel::Value::from)
-            .map_err(|why| ExecutionError::function_error(RENDER, format!("failed: {why}")))
-    })?;
+    for function in [RENDER, RENDER_IN] {
+        let texts = texts.clone();
+        context.add_function(function, move |Arguments(arguments): Arguments| {
+            render(&texts, &arguments)
+                .map(cel::Value::from)
+                .map_err(|why| ExecutionError::function_error(function, format!("failed: {why}")))
+        })?;
+    }
+    for (name, _) in prose::FUNCTIONS {
+        context.add_function(name, move |Arguments(arguments): Arguments| {
+            prose::call(name, &arguments).map_err(|reason| ExecutionError::function_error(name, reason))
+        })?;
+    }
     Ok(context)
+}
+
+fn render(texts: &Texts, arguments: &[cel::Value]) -> Result<String, String> {
+    use cel::Value::{Map, String as Text};
+    match arguments {
+        [Text(name), values @ Map(_)] => texts.render(name, &convert::to_json(values)?),
+        [Text(language), Text(name), values @ Map(_)] => {
+            texts.render(texts.variant(name, language), &convert::to_json(values)?)
+        }
+        _ => Err("it needs a file's name and a map".to_owned()),
+    }
 }

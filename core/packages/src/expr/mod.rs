@@ -4,6 +4,7 @@ mod carried;
 mod convert;
 mod decimal;
 mod language;
+mod prose;
 mod survey;
 
 use std::{

@@ -9,7 +9,7 @@ use cel::{
 
 use super::{
     CompileError, Language, decimal,
-    language::{MOST_NESTING, ORDERED, RENDER, too_deep},
+    language::{MOST_NESTING, ORDERED, RENDER, RENDER_IN, too_deep},
 };
 
 /// A variable and the fields below it: `steps`, `classify`, `output`.
@@ -98,7 +98,9 @@ impl Survey<'_> {
                 self.read(key)?;
                 return Ok(self.visit(operand)?.map(|path| extended(path, text(key).unwrap_or(ANY))));
             }
-            (RENDER, [name, ..]) => text(name).map_or(Ok(()), |name| self.language.check_template(name))?,
+            (RENDER, [name, ..]) | (RENDER_IN, [_, name, ..]) => {
+                text(name).map_or(Ok(()), |name| self.language.check_template(name))?
+            }
             (
                 op::LESS | op::LESS_EQUALS | op::GREATER | op::GREATER_EQUALS | op::EQUALS | op::NOT_EQUALS,
                 sides,

@@ -131,6 +131,14 @@ pub fn load_stored(files: Files, env: &Environment) -> Result<Package, Diagnosti
     }
 }
 
+/// A skill that stands alone, with no guides and no evals.
+pub fn load_skill(name: &str, yaml: &str) -> Result<crate::Skill, Diagnostics> {
+    let (files, report, file) = (Files::new(), Report::default(), format!("{name}/skill.yaml"));
+    let skill = Document::yaml(&file, yaml, &report)
+        .and_then(|document| skill::read(document.root(), name, &library::Library::read(&files, &report)));
+    skill.ok_or_else(|| report.finish())
+}
+
 /// Under a wrong name, policies or settings would silently not apply.
 fn check_layout(files: &Files, report: &Report) {
     let known = [CHARACTER, WORKFLOW, SETTINGS, policies::FILE];

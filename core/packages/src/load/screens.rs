@@ -42,6 +42,7 @@ static CASE: LazyLock<Value> = LazyLock::new(|| {
     if let Some(fields) = fields.as_object_mut() {
         fields.insert("files".into(), list("file_id name media_type size sha256"));
         fields.insert("messages".into(), list("text by at"));
+        fields.insert("sent".into(), list("step at payload"));
     }
     json!({"properties": fields})
 });
@@ -163,6 +164,7 @@ fn screen(node: Node<'_>, around: &Surroundings<'_>, flow: Option<&Flow<'_>>) ->
         description: description?,
         steps: read_of("steps").flatten().cloned().collect(),
         reads_messages: read_of("case").any(|field| field.as_ref().is_none_or(|field| field == "messages")),
+        reads_sent: read_of("case").any(|field| field.as_ref().is_some_and(|field| field == "sent")),
         only: only?,
         filter: filter?,
         sort: sort?,

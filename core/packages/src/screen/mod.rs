@@ -17,6 +17,7 @@ pub struct Screen {
     /// The steps whose status or output it shows.
     pub steps: BTreeSet<String>,
     pub reads_messages: bool,
+    pub reads_sent: bool,
     pub(crate) only: Option<Expr>,
     /// Lets the reader pick one of this field's values.
     pub(crate) filter: Option<Field>,

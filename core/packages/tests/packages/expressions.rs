@@ -134,3 +134,45 @@ proptest! {
         prop_assert_eq!(sum, Ok(amount(cents.iter().sum()).into()));
     }
 }
+
+#[test]
+fn prose_is_read_by_whole_words_and_keeps_the_usual_language_unless_another_is_clear() {
+    let language = |text: &str| format!("language_of('{text}', ['en', 'de', 'fr', 'es'])");
+    for (source, expected) in [
+        ("words('12, Große-Straße!')".to_owned(), json!(["12", "große", "straße"])),
+        ("mentions('A GAS\\n leak!', ['fire', ' gas leak'])".to_owned(), json!(true)),
+        ("mentions('The firewall', ['fire', '', '?']) || mentions('', [''])".to_owned(), json!(false)),
+        (language("Unsere Mülltonne wurde am Dienstag nicht geleert."), json!("de")),
+        (language("No han recogido la basura esta semana."), json!("es")),
+        (language("Nie odebrano naszych śmieci we wtorek."), json!("pl")),
+        (language("街灯が壊れています。"), json!("ja")),
+        (language("pothole mill lane near school"), json!("en")),
+        (language("Danke"), json!("en")),
+    ] {
+        assert_eq!(evaluate(&source).unwrap(), expected, "{source}");
+    }
+    assert!(evaluate("language_of('a', ['xx'])").is_err() && evaluate("language_of('a', [])").is_err());
+}
+
+#[test]
+fn a_template_is_rendered_in_the_nearest_language() {
+    let title = "${{ render_in(input.name, 'hi.txt', {}) }}";
+    let package = loaded(edited(&[
+        ("character.yaml", "${{ input.name }}: ${{ input.text }}", title),
+        ("templates/hi.txt", "", "Hello"),
+        ("templates/hi.de.txt", "", "Hallo"),
+        ("templates/hi.de-CH.txt", "", "Grüezi"),
+        ("templates/hi.old.txt", "", "No variant"),
+    ]));
+    for (language, expected) in [
+        ("de", "Hallo"),
+        ("de-AT", "Hallo"),
+        ("de-CH", "Grüezi"),
+        ("fr", "Hello"),
+        ("old", "Hello"),
+        ("", "Hello"),
+    ] {
+        let (title, input) = (package.character.title.as_ref().unwrap(), json!({ "name": language }));
+        assert_eq!(title.evaluate_line(&Scope::new().with("input", &input)).unwrap(), expected);
+    }
+}

@@ -277,3 +277,10 @@ fn an_upgrade_lists_what_changed_and_what_loosens() {
         ]
     );
 }
+
+#[test]
+fn a_language_only_chooses() {
+    let steering = ["render_in('de', 'reply.txt', {'name': input.name})", "language_of('a', [input.name])"];
+    let choosing = ["render_in(input.name, 'reply.txt', {})", "language_of(input.text, settings.list)"];
+    assert_eq!(steered("${{ settings.list }}", &[steering, choosing].concat()), steering);
+}

@@ -124,6 +124,7 @@ pub fn altered<'d>(
                     id: Id::generate(),
                     email,
                     name,
+                    language: None,
                     groups,
                     active: true,
                     password,

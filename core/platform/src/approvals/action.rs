@@ -122,6 +122,11 @@ impl Vote {
 }
 
 impl Action {
+    /// When it got its last vote, or was proposed if it needed none.
+    pub fn cleared_at(&self) -> countersign_types::Timestamp {
+        self.votes.last().map_or(self.waiting.since, |vote| vote.at)
+    }
+
     /// When people gave their last word on it, if they have.
     pub fn decided_at(&self) -> Option<Timestamp> {
         self.votes.last().map(|vote| vote.at).filter(|_| self.state != ActionState::Pending)

@@ -232,6 +232,7 @@ pub(super) fn first_state(
         hold: None,
         erased_at: None,
         after_restore: None,
+        translations: Vec::new(),
         traces: Vec::new(),
         jobs: Default::default(),
         actions: Default::default(),

@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 
 use super::{CaseState, CaseStatus, stored::restore, title_of};
 use crate::{
-    Actor, Error, MOST_SCANNED, Platform, Result,
+    ActionState, Actor, Error, MOST_SCANNED, Platform, Result,
+    approvals::Action,
     screens::Scan,
     tables::{CASES, CONTENTS},
 };
@@ -102,7 +103,16 @@ fn keep_while(states: &mut Vec<CaseState>, budget: usize, cost: impl Fn(&CaseSta
 fn needed<'a>(state: &'a CaseState, screen: &'a Screen) -> impl Iterator<Item = Digest> + 'a {
     let outputs = screen.steps.iter().filter_map(|id| state.run.get(&id.clone().into())?.output);
     let messages = state.messages.iter().filter(|_| screen.reads_messages).map(|message| message.text);
-    [Some(state.input), state.title, state.files].into_iter().flatten().chain(outputs).chain(messages)
+    [Some(state.input), state.title, state.files]
+        .into_iter()
+        .flatten()
+        .chain(outputs)
+        .chain(messages)
+        .chain(sent(state, screen).map(|action| action.digest))
+}
+
+fn sent<'a>(state: &'a CaseState, screen: &'a Screen) -> impl Iterator<Item = &'a Action> {
+    state.actions.values().filter(|action| screen.reads_sent && action.state == ActionState::Confirmed)
 }
 
 fn select(states: &[CaseState], screen: &Screen) -> SelectStatement {
@@ -131,6 +141,10 @@ fn subject(actor: &Actor, state: &CaseState, screen: &Screen, rows: &[Row]) -> R
     let messages = state.messages.iter().filter(|_| screen.reads_messages).map(|message| {
         Ok(json!({ "text": read(message.text)?, "by": name(message.by), "at": message.at.to_string() }))
     });
+    let sent = sent(state, screen).map(|action| {
+        let at = action.cleared_at();
+        Ok(json!({ "step": action.step, "at": at.to_string(), "payload": read(action.digest)?.get("payload") }))
+    });
     let mut case = json!({
         "id": state.id,
         "title": title,
@@ -141,6 +155,7 @@ fn subject(actor: &Actor, state: &CaseState, screen: &Screen, rows: &[Row]) -> R
         "due_at": state.due_at.map(|at| at.to_string()),
         "files": state.files.map_or(Ok(json!([])), read)?,
         "messages": messages.collect::<Result<Vec<_>>>()?,
+        "sent": sent.collect::<Result<Vec<_>>>()?,
     });
     case.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     let variables = vec![("input", read(state.input)?), ("case", case), ("steps", steps.into())];

@@ -72,6 +72,8 @@ pub struct CaseState {
     pub erased_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after_restore: Option<crate::recovery::Standing>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub translations: Vec<crate::translation::Translation>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,

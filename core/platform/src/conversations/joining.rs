@@ -164,7 +164,19 @@ impl Draft<'_> {
             return Ok(());
         }
         let is_wait = |step: &Step| matches!(step.kind, StepKind::Wait(WaitSpec::Reply { .. }));
-        let will_be_read = self.workflow().all_steps().any(is_wait)
+        // A model can take hours to come up, and the message may be urgent.
+        let is_held_up = self.state.jobs.values().any(|job| matches!(job.errand, Errand::Model { .. }));
+        let will_wait = |step: &Step| {
+            let waits =
+                is_wait(step) || step.kind.nested().is_some_and(|inner| inner.all_steps().any(is_wait));
+            waits
+                && self
+                    .state
+                    .run
+                    .get(&step.id.clone().into())
+                    .map_or(!is_held_up, |run| run.ended_at.is_none())
+        };
+        let will_be_read = self.workflow().steps().any(will_wait)
             || self
                 .state
                 .actions

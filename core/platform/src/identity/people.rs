@@ -19,6 +19,9 @@ pub struct Person {
     /// In lower case.
     pub email: String,
     pub name: String,
+    /// The code of the one that they read, if they have chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
     pub groups: BTreeSet<String>,
     pub active: bool,
     /// An argon2 hash.

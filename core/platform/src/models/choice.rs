@@ -78,6 +78,12 @@ impl Platform {
         assigned.map_or_else(|| DEFAULT.to_owned(), |model| model.terms().name.clone())
     }
 
+    /// With its name.
+    pub(crate) fn model_for(&self, slug: &str, skill: &str) -> Option<(String, Arc<dyn Model>)> {
+        let name = self.first_choice(slug, skill);
+        self.model_named(&name).map(|model| (name, model))
+    }
+
     pub(super) fn fallback_of(&self, name: &str) -> Option<String> {
         let model = self.model_named(name)?;
         let fallback = model.terms().fallback.as_ref()?;

@@ -66,6 +66,21 @@ impl Draft<'_> {
         })
     }
 
+    /// A call that belongs to no step.
+    pub fn call_aside(&self, skill: &Arc<Skill>, inputs: serde_json::Value) -> Result<ModelCall> {
+        Ok(ModelCall {
+            skill: Arc::clone(skill),
+            inputs: Arc::new(inputs),
+            model: self.platform.model_for(&self.state.slug, &skill.name).ok_or_else(|| NO_MODEL.to_owned()),
+            package: Arc::clone(&self.package),
+            case_input: Arc::clone(self.contents.get(self.state.input)?),
+            hidden: Vec::new(),
+            released: false,
+            feedback: None,
+            lessons: Vec::new(),
+        })
+    }
+
     /// The hidden text of the documents that feed the step, unless an earlier model step has shown it to a person.
     fn hidden_behind(&self, step: &StepKey) -> Result<Vec<Hidden>> {
         let feeders = |step| countersign_engine::feeders(self.workflow(), &self.state.run, step);

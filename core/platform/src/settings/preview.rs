@@ -85,6 +85,7 @@ impl Rehearsal<'_> {
                     }
                     operation.map(|operation| self.sample(operation.output.json()))
                 }
+                StepKind::Wait(_) => Some(json!({ "message": { "text": "[Their answer]" } })),
                 StepKind::Each(each) => {
                     let (item, index) =
                         (each.items.evaluate_list(&scope).unwrap_or_default().pop(), json!(0));

@@ -24,5 +24,6 @@ mod sign_in;
 mod sign_on;
 mod sources;
 mod steps;
+mod translation;
 mod upgrades;
 mod waiting;

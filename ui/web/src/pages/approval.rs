@@ -12,7 +12,7 @@ use crate::{
     parts::{
         action, claim, evidence,
         provenance::{self, ModelWords},
-        trace, words,
+        trace, translation, words,
     },
     respond::{self, redirect},
     submission::Submission,
@@ -44,6 +44,9 @@ pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Resul
     let id = user.id("approval")?;
     let outcome = match claim::submitted(user, id, &fields).await {
         Some(outcome) => outcome.map(|()| address(user, Some(id), &[])),
+        None if fields.get("do") == "translate" => {
+            user.platform.translate(&user.actor, id).await.map(|()| address(user, Some(id), &[]))
+        }
         None => record(user, id, &fields).await,
     };
     let error = match outcome {
@@ -181,10 +184,12 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
         Some(_) => changes_since(user, &view, refused.fields.get("digest")).await?,
         None => html! {},
     };
+    let passages = user.platform.passages(&user.actor, action.id).await?;
     let proposal = html! {
         @if let Some(first) = action.unedited.as_ref().filter(|first| **first != action.payload && changes.0.is_empty()) {
             (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view))))
         }
+        (translation::card(user, &case.character, pending && case.can_work, &passages))
         (effect(&view))
     };
     let content = html! {
@@ -209,7 +214,9 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
         (kit::columns(proposal, html! { (grounds(&view)) @if pending { (approvers(user, &view)) } }))
         @if pending { (decision(user, &view, &refused)) }
     };
-    Ok(respond::page(status, user.frame(&action.title, content)))
+    let mut page = user.frame(&action.title, content);
+    page.live = translation::is_under_way(&passages);
+    Ok(respond::page(status, page))
 }
 
 pub fn grounds(ApprovalView { action, case, model_work, .. }: &ApprovalView) -> Markup {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use actix_web::HttpResponse;
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Tone, Weight};
-use countersign_platform::{Error, NewDelegation, Result, Scope, Secret};
+use countersign_platform::{Error, NewDelegation, Result, Scope, Secret, Tongue};
 use countersign_types::Timestamp;
 use maud::{Markup, html};
 
@@ -17,7 +17,8 @@ use crate::{
 };
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
-const LABELS: [(&str, &str); 5] = [
+const LABELS: [(&str, &str); 6] = [
+    ("language", "Your language"),
     ("name", "The token's name"),
     ("scopes", "Its scopes"),
     ("to", "Your stand-in"),
@@ -34,6 +35,10 @@ pub async fn change(user: &User, Submission { fields, .. }: Submission) -> Resul
         return Ok(ended);
     }
     let done = match fields.get("do") {
+        "language" => {
+            let set = user.platform.set_own_language(&user.actor, fields.get("language")).await;
+            set.map(|()| redirect("/account?done=applied"))
+        }
         "delegate" => delegate(user, &fields).await.map(|()| redirect("/account?done=applied")),
         _ => {
             let scopes: Vec<_> =
@@ -112,10 +117,23 @@ fn show(user: &User, typed: &Posted, problems: &[Problem]) -> HttpResponse {
         html! {
             (kit::error_summary(problems))
             (kit::columns(tokens, lent))
+            (language_card(user, problems))
             (kit::tile("Sign-in and sessions", "Add a second step, and see where you are signed in.", "/account/sign-in"))
             (kit::tile("Approve from chat", "Link Telegram or WhatsApp, and decide there.", "/account/chats"))
         },
     )
+}
+
+fn language_card(user: &User, problems: &[Problem]) -> Markup {
+    let mut options = Vec::from_iter(Tongue::all().map(|language| (language.code(), language.name())));
+    options.sort_by_key(|&(_, name)| name);
+    let form = user.form(html! {
+        (Field::new("language", "The language that you read", problems)
+            .hint("Where a decision holds another, you are offered a translation. The pages stay in English.")
+            .choice(&options, user.actor.language().code()))
+        div { (kit::named_button(Weight::Plain, "Save the language", "", ("do", "language"))) }
+    });
+    kit::card("Language", None, form)
 }
 
 fn token_form(user: &User, typed: &Posted, problems: &[Problem]) -> Markup {

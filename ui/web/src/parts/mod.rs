@@ -10,5 +10,6 @@ pub mod grants;
 pub mod once;
 pub mod provenance;
 pub mod trace;
+pub mod translation;
 pub mod words;
 pub mod workflow;

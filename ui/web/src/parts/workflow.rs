@@ -163,13 +163,23 @@ impl<'c> Level<'c> {
     }
 
     pub fn list(&self, user: &User, work: &[ModelWork]) -> Markup {
-        kit::steps(self.steps.iter().map(|step| Step {
+        let row = |step: &StepView| Step {
             id: format!("step-{}", step.key),
             name: step.title.clone(),
             note: words::step_kind(step.kind).to_owned(),
             status: self.status(step),
             detail: self.detail(user, step, work.iter().find(|work| work.step == step.key)),
-        }))
+        };
+        // Most branches of a large workflow do not apply to any one case.
+        let (skipped, others): (Vec<&StepView>, Vec<_>) =
+            self.steps.iter().partition(|step| step.status == Some(StepStatus::Skipped));
+        html! {
+            (kit::steps(others.into_iter().map(row)))
+            @if !skipped.is_empty() {
+                @let label = format!("Skipped steps ({})", skipped.len());
+                (kit::disclosure("skipped-steps", &label, false, kit::steps(skipped.into_iter().map(row))))
+            }
+        }
     }
 
     fn detail(&self, user: &User, step: &StepView, work: Option<&ModelWork>) -> Markup {
