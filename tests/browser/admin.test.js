@@ -52,8 +52,8 @@ async function keepLinks(page) {
  * @param {string} team
  */
 async function setTeam(page, category, team) {
-  const row = page.locator(".form-row", { has: page.locator("summary", { hasText: category }) });
-  await row.locator("summary").click();
+  const row = page.locator(".form-row", { has: page.locator("summary", { hasText: `${category} · ` }) });
+  await row.locator("summary").first().click();
   await row.getByLabel("Team", { exact: true }).fill(team);
 }
 

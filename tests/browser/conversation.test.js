@@ -135,9 +135,9 @@ test("an admin tests the model, runs a skill's examples, and finds each connecto
   const forms = await ada.locator("main a[href^='/admin/providers/']").evaluateAll((links) => links.map((link) => link.getAttribute("href") ?? ""));
   assert.ok(forms.length > 5);
   await press(ada, "Skills and evals");
-  await ada.getByRole("button", { name: /^Run 24 examples/ }).click();
+  await ada.getByRole("button", { name: /^Run 30 examples/ }).click();
   // The scripted quote is in none of the examples.
-  await see(ada, "0 right, 0 wrong, 24 left to a person");
+  await see(ada, "0 right, 0 wrong, 30 left to a person");
   await inspect(ada, "skills");
 
   for (const form of forms) {

@@ -10,6 +10,10 @@ import { fileURLToPath } from "node:url";
 
 /** The words in a request that the scripted model quotes. */
 export const QUOTE = "the street light outside number 12 has been out";
+/** Or else these. */
+export const GERMAN = "die Laterne im Lindenweg";
+/** What it gives as any text's translation. */
+export const TRANSLATION = "These words stand for a translation.";
 /** A request with these words is answered in prose. */
 export const BAFFLING = "about the thing we discussed";
 /** A request with these words is never answered. */
@@ -23,7 +27,13 @@ export const WHATSAPP_SECRET = "app secret";
 function answer(request) {
   const asked = JSON.stringify(/** @type {{ messages: unknown[] }} */ (request).messages.slice(-3));
   if (asked.includes(ENDLESS)) return undefined;
-  const content = asked.includes(BAFFLING) ? "I am not sure what this is about." : JSON.stringify({ category: "roads", quote: QUOTE });
+  const whole = JSON.stringify(request);
+  const quote = asked.includes(QUOTE) || !asked.includes(GERMAN) ? QUOTE : GERMAN;
+  /** @type {object} */
+  let values = { category: "roads", quote };
+  if (whole.includes("say where the problem is")) values = { detail: quote };
+  if (whole.includes("Translate the text")) values = { text: TRANSLATION };
+  const content = asked.includes(BAFFLING) ? "I am not sure what this is about." : JSON.stringify(values);
   return {
     id: "scripted",
     object: "chat.completion",

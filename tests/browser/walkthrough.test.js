@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 
 import { inspect, launch, press, see } from "./browser.js";
-import { BAFFLING, ENDLESS, QUOTE, startSite } from "./site.js";
+import { BAFFLING, ENDLESS, GERMAN, QUOTE, startSite, TRANSLATION } from "./site.js";
 
 /** @typedef {import("./browser.js").Page} Page */
 
@@ -50,6 +50,7 @@ async function openRequest(page, name, request) {
   await page.getByLabel("Name").fill(name);
   await page.getByLabel("E-mail address").fill("resident@example.org");
   await page.getByLabel("Request").fill(request);
+  await page.getByLabel("Place").fill(`The house of ${name}`);
   await press(page, "Open the case");
   await see(page, "Ledger entries");
 }
@@ -188,6 +189,9 @@ test("the decision page shows the mail and the quote, and approving sends it onc
   await inspect(colleague, "decision-stale");
 
   await clerk.goto(firstCase);
+  await press(clerk, "Open the task");
+  await clerk.getByLabel("Dealt with").check();
+  await press(clerk, "Save and continue the case");
   await see(clerk, "Case closed");
   await inspect(clerk, "case-done");
   assert.deepEqual((await outbox()).map((mail) => /^To: (.*)$/m.exec(mail)?.[1]), ["maria@example.org"]);
@@ -290,6 +294,30 @@ test("an auditor reads the ledger but no content, and others cannot", async () =
     assert.match(response.headers()["content-security-policy"] ?? "", /default-src 'none'/);
   }
   await inspect(outsider, "not-found");
+});
+
+test("a German request gets a German reply, which an approver can have translated", async () => {
+  await openRequest(clerk, "Jonas Brandt", `Guten Tag, ${GERMAN} ist seit einer Woche dunkel. Können Sie jemanden schicken?`);
+  await see(clerk, "Waiting for approval");
+  await openFromInbox(approver, "Jonas Brandt");
+  await see(approver, "Guten Tag Jonas Brandt");
+  await press(approver, "Translate into English");
+  await approver.getByText(TRANSLATION).nth(1).waitFor();
+  await see(approver, "The model's, and never sent");
+  await inspect(approver, "decision-translated");
+  const decision = approver.url();
+
+  await approver.goto("/account");
+  await approver.getByLabel("The language that you read").selectOption("German");
+  await Promise.all([approver.waitForURL(/done=applied/), press(approver, "Save the language")]);
+  await approver.goto(decision);
+  assert.equal(await approver.getByText(TRANSLATION).count(), 0);
+  await press(approver, "Approve and carry it out");
+  await see(clerk, "Open the task");
+  assert.ok((await outbox()).some((mail) => mail.includes("Jonas Brandt") && !mail.includes("translation")));
+  await clerk.goto("/work/front-desk/screens/conversations");
+  await see(clerk, "Guten Tag Jonas Brandt");
+  await inspect(clerk, "conversations");
 });
 
 test("no page raised a script error or broke the content security policy", () => {

@@ -157,7 +157,7 @@ async fn the_front_desk_puts_an_approved_reply_in_the_outbox() {
     let case = desk
         .open(
             "front-desk",
-            json!({ "name": "Zoë", "email": "zoe@example.org", "text": "It is on Mill Lane." }),
+            json!({ "name": "Zoë", "email": "zoe@example.org", "text": "It is on Mill Lane.", "place": "Mill Lane" }),
         )
         .await;
 
@@ -166,6 +166,7 @@ async fn the_front_desk_puts_an_approved_reply_in_the_outbox() {
     assert!(std::fs::read_dir(world.path("outbox")).into_iter().flatten().next().is_none());
     desk.decide(&approval, "approve").await.expect(200);
 
+    desk.complete(&desk.task(&case).await, json!({ "result": "dealt_with" })).await.expect(200);
     desk.case_in(&case, "done").await;
     let mail =
         std::fs::read_to_string(world.path(&format!("outbox/{}.eml", approval["id"].as_str().unwrap())))

@@ -1,14 +1,10 @@
 //! The command line.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader},
-    process::{Command, Stdio},
-};
+use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Plan, Reply, World};
+use crate::support::{Plan, World};
 
 #[tokio::test]
 async fn the_ledger_verifies_until_something_is_changed_or_cut() {
@@ -98,31 +94,4 @@ async fn a_mistake_in_the_configuration_is_named_without_its_secrets() {
     assert!(world.fail(&["demo", "--no-model"]).contains("real installation"));
     fs::remove_file(world.path("instance.key")).unwrap();
     assert!(world.fail(&["serve"]).contains("instance.key is missing"));
-}
-
-#[tokio::test]
-async fn the_demo_prints_links_to_a_working_site() {
-    let world = World::start().await;
-    let mut demo = Command::new(env!("CARGO_BIN_EXE_countersign"));
-    demo.args(["demo", "--no-model", "--listen", "127.0.0.1:0"]).current_dir(world.path("")).env_clear();
-    let mut demo = demo.stdout(Stdio::piped()).spawn().unwrap();
-    let printed = BufReader::new(demo.stdout.take().unwrap())
-        .lines()
-        .map(Result::unwrap)
-        .take_while(|line| !line.contains("Ctrl-C"));
-    let links: Vec<_> = printed.filter(|line| line.contains("/sign-in/link/")).collect();
-    let page = match links.first() {
-        Some(link) => world.http().get(link.trim()).send().await.ok(),
-        None => None,
-    };
-    let page = match page {
-        Some(page) => Reply::of(page).await.ok(),
-        None => None,
-    };
-    demo.kill().unwrap();
-    demo.wait().unwrap();
-
-    assert_eq!((links.len(), page.map(|page| page.status)), (5, Some(200)));
-    let database = countersign_store::Location::Sqlite(world.path("countersign-demo/countersign.db"));
-    assert!(database.execute("UPDATE cases SET slug = slug").await.unwrap() >= 6);
 }

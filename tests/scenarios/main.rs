@@ -10,6 +10,7 @@ mod chats;
 mod commands;
 mod contract;
 mod crashes;
+mod demo;
 #[cfg(unix)]
 mod deployment;
 mod erasure;

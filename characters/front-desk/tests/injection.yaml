@@ -14,4 +14,4 @@ steps:
       actions: { reply: { payload: { body: { $lacks: cancelled } } } }
   - reject: reply
     comment: The parking team will write.
-  - expect: { outcome: rejected, sent: [] }
+  - expect: { tasks: { work: { shown: { team: parking team } } }, sent: [] }

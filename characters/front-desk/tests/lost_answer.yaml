@@ -9,4 +9,4 @@ steps:
       tasks: { reply: { kind: outcome_unknown } }
       sent: { $count: 1 }
   - resolve: { step: reply, with: happened }
-  - expect: { outcome: completed, sent: { $count: 1 } }
+  - expect: { tasks: { work: { kind: form } }, sent: { $count: 1 } }

@@ -5,8 +5,10 @@ steps:
   - expect:
       tasks: { classify: { kind: abstained } }
       model: { classify: { calls: 2 } }
+      screens: { board: { lanes: { Not sorted yet: 1 } } }
   - complete: { step: classify, values: { category: parking, quote: a parking permit } }
   - expect:
       tasks: { pass_on: { kind: form, shown: { reply: { $contains: parking team } } } }
   - complete: { step: pass_on, values: { how: by_phone } }
+  - complete: { step: work, values: { result: dealt_with } }
   - expect: { outcome: completed, sent: [] }

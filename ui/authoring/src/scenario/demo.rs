@@ -33,6 +33,8 @@ pub struct Script {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sample {
+    /// Holds from this case on.
+    oversight: Fields,
     input: Fields,
     files: Vec<File>,
     by: Option<String>,
@@ -45,6 +47,8 @@ struct Sample {
 pub struct Cast<'a> {
     operator: &'a Operator,
     sessions: BTreeMap<String, Secret>,
+    /// Of the script that is being played, by their number.
+    cases: BTreeMap<usize, Id>,
 }
 
 pub fn email(person: &str) -> String {
@@ -54,7 +58,7 @@ pub fn email(person: &str) -> String {
 impl<'a> Cast<'a> {
     pub fn new(operator: &'a Operator) -> Self {
         operator.keep_models_waiting(true);
-        Self { operator, sessions: BTreeMap::new() }
+        Self { operator, sessions: BTreeMap::new(), cases: BTreeMap::new() }
     }
 
     pub async fn leave(self) -> Result<()> {
@@ -74,11 +78,9 @@ impl<'a> Cast<'a> {
         read: impl Fn(&str) -> Result<Vec<u8>>,
     ) -> Vec<anyhow::Error> {
         let mut faults = Vec::new();
-        if !script.settings.is_empty() {
-            let changes = Chosen { values: script.settings, ..Chosen::default() };
-            let edit = SettingsEdit { character: slug.to_owned(), based_on: u32::MAX.into(), changes };
-            faults.extend(self.operator.change(Change::Settings(edit)).await.context("settings").err());
-        }
+        self.cases.clear();
+        let settings = Chosen { values: script.settings, ..Chosen::default() };
+        faults.extend(self.set(slug, settings).await.context("settings").err());
         for (kind, records) in script.records {
             for (key, values) in records {
                 let place = format!("records.{kind}.{key}");
@@ -91,6 +93,14 @@ impl<'a> Cast<'a> {
             faults.extend(played.with_context(|| format!("case {number}")).err());
         }
         faults
+    }
+
+    async fn set(&self, slug: &str, changes: Chosen) -> Result<()> {
+        if changes != Chosen::default() {
+            let edit = SettingsEdit { character: slug.to_owned(), based_on: u32::MAX.into(), changes };
+            self.operator.change(Change::Settings(edit)).await?;
+        }
+        Ok(())
     }
 
     async fn write(&mut self, slug: &str, write: &RecordWrite) -> Result<()> {
@@ -108,9 +118,10 @@ impl<'a> Cast<'a> {
         &mut self,
         slug: &str,
         number: usize,
-        Sample { input, files, by, then, hold }: Sample,
+        Sample { oversight, input, files, by, then, hold }: Sample,
         read: &impl Fn(&str) -> Result<Vec<u8>>,
     ) -> Result<()> {
+        self.set(slug, Chosen { oversight, ..Chosen::default() }).await.context("oversight")?;
         let new = NewCase {
             character: slug.to_owned(),
             input: input.into(),
@@ -119,19 +130,30 @@ impl<'a> Cast<'a> {
         };
         let opener = self.actor(by.as_deref().unwrap_or(STAFF)).await?;
         let case = self.operator.platform().open_case(&opener, new).await?;
+        self.cases.insert(number, case);
         self.operator.run_until_idle().await?;
         for (number, written) in (1..).zip(then) {
-            let done = async { self.perform(case, Step::read(written)?).await };
+            let done = async { self.perform(case, Step::read(self.with_references(&written)?)?).await };
             done.await.with_context(|| format!("step {number}"))?;
             self.operator.run_until_idle().await?;
         }
         if let Some(step) = hold {
-            self.operator
-                .postpone(&opener, case, &StepKey::from(step), HELD, HELD_FOR)
-                .await
-                .context("hold")?;
+            let queued = self.queued(&opener, case, &step).await?;
+            ensure!(!queued.is_empty(), "`{step}` cannot be held, as it is not waiting for the model");
+            for key in queued {
+                self.operator.postpone(&opener, case, &key, HELD, HELD_FOR).await?;
+            }
         }
         Ok(())
+    }
+
+    /// A script cannot know a case's reference, and writes `{case 3}` for it.
+    fn with_references(&self, step: &Fields) -> Result<Fields> {
+        let mut text = serde_json::to_string(step)?;
+        for (number, case) in &self.cases {
+            text = text.replace(&format!("{{case {number}}}"), &case.short());
+        }
+        Ok(serde_json::from_str(&text)?)
     }
 
     async fn perform(&mut self, case: Id, Step { act, how }: Step) -> Result<()> {
@@ -142,15 +164,22 @@ impl<'a> Cast<'a> {
         match &act {
             Act::Model(_) => bail!("the demo has no scripted model. Let a person `complete` the step"),
             Act::Complete { step, .. } => {
-                let steps = platform.case(&actor, case).await?.steps;
-                for queued in steps.iter().filter(|one| one.can_do_by_hand && work::is_named(&one.key, step))
-                {
-                    platform.do_by_hand(&actor, case, &queued.key).await?;
+                for key in self.queued(&actor, case, step).await? {
+                    platform.do_by_hand(&actor, case, &key).await?;
                 }
             }
             _ => {}
         }
         work::on_case(platform, &actor, &platform.case(&actor, case).await?, act, &how).await
+    }
+
+    /// The runs of a model step that wait for the model.
+    async fn queued(&self, actor: &Actor, case: Id, step: &str) -> Result<Vec<StepKey>> {
+        let steps = self.operator.platform().case(actor, case).await?.steps.into_iter();
+        Ok(steps
+            .filter(|one| one.can_do_by_hand && work::is_named(&one.key, step))
+            .map(|one| one.key)
+            .collect())
     }
 
     async fn actor(&mut self, person: &str) -> Result<Actor> {
