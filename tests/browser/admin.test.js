@@ -114,6 +114,7 @@ test("two admins edit one list, and a collision keeps what was typed", async () 
   await Promise.all([ada.goto(SETTINGS), abe.goto(SETTINGS)]);
   await setTeam(ada, "waste", "bin crew");
   await press(ada, "Preview without saving");
+  await ada.locator("#preview summary", { hasText: "Bins and waste" }).click();
   await see(ada, "one for our bin crew");
   await setTeam(abe, "parking", "wardens");
   await press(abe, "Save changes");

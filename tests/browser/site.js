@@ -31,7 +31,7 @@ function answer(request) {
   const quote = asked.includes(QUOTE) || !asked.includes(GERMAN) ? QUOTE : GERMAN;
   /** @type {object} */
   let values = { category: "roads", quote };
-  if (whole.includes("say where the problem is")) values = { detail: quote };
+  if (whole.includes("give what is wanted")) values = { detail: quote };
   if (whole.includes("Translate the text")) values = { text: TRANSLATION };
   const content = asked.includes(BAFFLING) ? "I am not sure what this is about." : JSON.stringify(values);
   return {

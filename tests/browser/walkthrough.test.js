@@ -278,7 +278,11 @@ test("an auditor reads the ledger but no content, and others cannot", async () =
   await see(auditor, "Action carried out");
   await auditor.getByText("Latest signed checkpoint").click();
   await inspect(auditor, "ledger");
-  await press(auditor, "Next page");
+  do {
+    const page = auditor.url();
+    await press(auditor, "Next page");
+    await auditor.waitForURL((url) => url.href !== page);
+  } while (await auditor.getByRole("link", { name: "Next page" }).count());
   await see(auditor, "Package installed");
   await auditor.goto(firstCase);
   await see(auditor, "Action approved");

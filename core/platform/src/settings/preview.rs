@@ -80,7 +80,7 @@ impl Rehearsal<'_> {
                     let operation = platform.operation(&action.operation);
                     let schema = operation.map(|operation| operation.input.json().clone());
                     let preview = PreviewedAction { step: step.title.clone(), schema, payload: given };
-                    if !self.previews.contains(&preview) {
+                    if action.operation.block != crate::internal::BLOCK && !self.previews.contains(&preview) {
                         self.previews.push(preview);
                     }
                     operation.map(|operation| self.sample(operation.output.json()))
