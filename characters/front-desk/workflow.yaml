@@ -86,10 +86,14 @@ steps:
   - id: tell
     title: Tell the team
     depends_on: [route]
-    when: ${{ has(steps.route.output.category.group) || (steps.route.output.category.?urgent.orValue(false) && !steps.start.output.danger) }}
+    when: >-
+      ${{ settings.team_groups.exists(team, team.category == steps.classify.output.category)
+          || (steps.route.output.category.?urgent.orValue(false) && !steps.start.output.danger) }}
     action: internal.notify
     with:
-      group: ${{ steps.route.output.category.?group.orValue(settings.duty_group) }}
+      group: >-
+        ${{ (settings.team_groups.filter(team, team.category == steps.classify.output.category).map(team, team.group)
+             + [settings.duty_group])[0] }}
 
   - id: find
     title: Find the place or the number
@@ -112,13 +116,24 @@ steps:
         ${{ render_in(steps.start.output.letter_language, 'question.txt',
                       {'organisation': settings.organisation, 'needs': steps.route.output.needs}) }}
 
-  - id: ask
-    title: Ask where they wrote
+  # These two go without approval. If their words depended on the categories, each edit of one would need a second admin.
+  - id: ask_place
+    title: Ask for the place where they wrote
     depends_on: [question]
-    when: ${{ case.channel != '' }}
+    when: ${{ case.channel != '' && steps.route.output.needs == 'place' }}
     action: conversation.send_template
     with:
-      text: ${{ steps.question.output.text }}
+      text: >-
+        ${{ render_in(steps.start.output.letter_language, 'question.txt', {'organisation': settings.organisation, 'needs': 'place'}) }}
+
+  - id: ask_number
+    title: Ask for the number where they wrote
+    depends_on: [question]
+    when: ${{ case.channel != '' && steps.route.output.needs == 'reference' }}
+    action: conversation.send_template
+    with:
+      text: >-
+        ${{ render_in(steps.start.output.letter_language, 'question.txt', {'organisation': settings.organisation, 'needs': 'reference'}) }}
 
   - id: ask_by_mail
     title: Ask by mail
@@ -144,7 +159,7 @@ steps:
 
   - id: hear
     title: Wait for their answer
-    depends_on: [ask, ask_by_mail]
+    depends_on: [ask_place, ask_number, ask_by_mail]
     trigger_rule: one_success
     wait: { reply: true, timeout: "${{ string(settings.days_to_answer) + 'd' }}" }
 

@@ -127,7 +127,7 @@ test("a form with errors keeps what was typed, and then opens a case with its fi
 
   await see(clerk, "Waiting for approval");
   firstCase = clerk.url();
-  await clerk.getByText("Trace", { exact: true }).click();
+  await clerk.getByText("Trace", { exact: true }).first().click();
   await see(clerk, "412 tokens in");
   assert.match((await clerk.locator("time").first().getAttribute("title")) ?? "", /GMT\+9/);
   await inspect(clerk, "case-waiting");

@@ -39,7 +39,6 @@ operations:
     risk: low
     changes: When the case is due.
     idempotent: true
-    steering: [within]
     input:
       type: object
       required: [within]
