@@ -131,6 +131,7 @@ impl Drafter {
         Arc::new(Self {
             info: ModelInfo { local: false, ..Self::new().info.clone() },
             asked: Mutex::default(),
+            prompts: Mutex::default(),
         })
     }
 
