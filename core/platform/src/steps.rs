@@ -5,7 +5,7 @@ use std::sync::Arc;
 use countersign_blocks::{Delivery, FileRef};
 use countersign_engine::{Closure, Effect, Ending, Event, Facts, StepKey, StepStatus};
 use countersign_packages::{OperationRef, StepKind};
-use countersign_types::{Digest, Timestamp};
+use countersign_types::{Digest, Id, Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
@@ -35,6 +35,11 @@ impl Known {
             now: self.now,
         }
     }
+}
+
+/// `case`, as expressions see it.
+pub fn case_variable(id: Id, opened_at: Timestamp, channel: &str, files: &[FileRef]) -> Value {
+    json!({ "id": id, "reference": id.short(), "opened_at": opened_at.to_string(), "channel": channel, "files": files })
 }
 
 impl Draft<'_> {
@@ -94,11 +99,8 @@ impl Draft<'_> {
     }
 
     pub fn known(&self, settings: (Arc<Value>, u64)) -> Result<Known> {
-        let (id, channel) = (
-            self.state.id,
-            self.state.conversation.as_ref().map_or("", |conversation| &conversation.channel),
-        );
-        let case = json!({ "id": id, "reference": id.short(), "opened_at": self.state.opened_at.to_string(), "channel": channel, "files": self.files()? });
+        let channel = self.state.conversation.as_ref().map_or("", |conversation| &conversation.channel);
+        let case = case_variable(self.state.id, self.state.opened_at, channel, &self.files()?);
         Ok(Known { input: Arc::clone(self.contents.get(self.state.input)?), case, settings, now: self.now })
     }
 

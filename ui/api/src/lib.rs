@@ -10,6 +10,7 @@ mod lessons;
 mod mcp;
 mod problem;
 mod records;
+mod rehearsals;
 mod reply;
 mod request;
 mod tasks;
@@ -108,6 +109,8 @@ routes![
     admin::change_settings,
     admin::settings_history,
     admin::roll_back_settings,
+    rehearsals::rehearse,
+    rehearsals::get_rehearsal,
     admin::list_stops,
     admin::list_alarms,
 ];

@@ -69,6 +69,8 @@ pub enum Command {
     /// Show and change a character's settings
     #[command(subcommand)]
     Settings(SettingsCommand),
+    /// Replay past cases under other settings or a new package version, with no effect
+    Rehearse(crate::commands::rehearse::Options),
     /// Export and verify the ledger
     #[command(subcommand)]
     Ledger(crate::commands::ledger::Command),

@@ -111,6 +111,7 @@ fn mounts() -> Vec<Mount> {
         ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
         ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),
         ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),
+        ("/admin/rehearsals/{id}", show(admin::rehearsal::page), None),
         ("/admin/people", show(admin::people::list), None),
         ("/admin/people/new", show(admin::people::invitation), Some(submit(admin::people::invite))),
         ("/admin/people/{id}", show(admin::person::page), Some(submit(admin::person::change))),

@@ -141,6 +141,10 @@ impl Action {
             || matches!(self.state, ActionState::Sending | ActionState::Confirmed | ActionState::Unknown)
     }
 
+    pub fn is_waived(&self) -> bool {
+        self.waiver.is_some()
+    }
+
     pub fn makers(&self) -> impl Iterator<Item = Id> {
         self.makers.iter().copied()
     }

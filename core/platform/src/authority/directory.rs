@@ -85,6 +85,19 @@ pub struct Installed {
     pub oversight: Oversight,
 }
 
+impl Installed {
+    pub(super) fn new(package: Arc<Package>, stored: Option<&Settings>, configured: bool) -> Result<Self> {
+        let oversight = Oversight::of(&package, configured, stored.map(|stored| &stored.chosen.oversight))?;
+        Ok(Self {
+            on: oversight.enabled,
+            oversight,
+            settings: Arc::new(crate::settings::effective(&package, stored)),
+            settings_version: stored.map_or(0, |stored| stored.version),
+            package,
+        })
+    }
+}
+
 impl Grant {
     pub fn key(&self) -> String {
         match self {
@@ -106,6 +119,16 @@ impl Grant {
 }
 
 impl Directory {
+    /// One character and no people, for a rehearsal. It is not `intact`, so nothing can be sent under it.
+    pub(crate) fn of_one(package: Arc<Package>, settings: Option<Settings>) -> Result<Self> {
+        let slug = package.character.slug.clone();
+        Ok(Self {
+            characters: [(slug.clone(), Installed::new(package, settings.as_ref(), true)?)].into(),
+            settings: settings.map(|settings| (slug, settings)).into_iter().collect(),
+            ..Self::default()
+        })
+    }
+
     pub(super) fn add(&mut self, grant: Grant) {
         match grant {
             Grant::Person(person) => {

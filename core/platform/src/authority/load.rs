@@ -1,12 +1,11 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use sea_query::Query;
 
 use super::{Directory, Grant, Installed, directory::NOT_INTACT};
 use crate::{
-    Error, Oversight, Platform, Result,
+    Error, Platform, Result,
     key::Purpose,
-    settings,
     tables::{AUTHORITY, AUTHORITY_HEAD},
 };
 
@@ -76,19 +75,8 @@ impl Platform {
                     continue;
                 }
             };
-            let stored = directory.settings.get(slug);
-            let oversight = Oversight::of(
-                &package,
-                installation.configured,
-                stored.map(|stored| &stored.chosen.oversight),
-            )?;
-            let installed = Installed {
-                on: installation.present && oversight.enabled,
-                oversight,
-                settings: Arc::new(settings::effective(&package, stored)),
-                settings_version: stored.map_or(0, |stored| stored.version),
-                package,
-            };
+            let installed = Installed::new(package, directory.settings.get(slug), installation.configured)?;
+            let installed = Installed { on: installation.present && installed.on, ..installed };
             directory.characters.insert(slug.clone(), installed);
         }
         Ok(())

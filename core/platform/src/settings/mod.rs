@@ -57,7 +57,7 @@ pub struct SettingsEdit {
 pub struct CheckedEdit {
     pub loosenings: Vec<String>,
     /// `None` if it changes nothing.
-    next: Option<Settings>,
+    pub next: Option<Settings>,
 }
 
 /// The package's defaults, with each stored value that the package knows.

@@ -42,8 +42,7 @@ impl Platform {
         package.settings.schema.check(&settings).map_err(Error::Invalid)?;
 
         let mut rehearsal = Rehearsal { platform: self, variant: 0, most_choices: 1, previews: Vec::new() };
-        let id = Id::generate();
-        let case = json!({ "id": id, "reference": id.short(), "channel": "", "opened_at": self.now().to_string(), "files": [] });
+        let case = crate::steps::case_variable(Id::generate(), self.now(), "", &[]);
         while rehearsal.variant < rehearsal.most_choices.min(MOST_VARIANTS) {
             let input =
                 demo_input(package).unwrap_or_else(|| rehearsal.sample(package.character.input.json()));

@@ -16,6 +16,7 @@ mod lists;
 mod quorum;
 mod random;
 mod records;
+mod rehearsal;
 mod releases;
 mod restores;
 mod revising;

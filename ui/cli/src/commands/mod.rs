@@ -9,6 +9,7 @@ pub mod import;
 pub mod ledger;
 pub mod new;
 mod people;
+pub mod rehearse;
 mod serve;
 mod settings;
 pub mod test;
@@ -42,6 +43,7 @@ pub async fn run(Args { data, command, .. }: Args) -> Result<()> {
         Command::Eval(options) => eval::run(config, options).await,
         Command::Import(options) => import::run(&config, options).await,
         Command::Tool(options) => tool::run(options).await,
+        Command::Rehearse(options) => rehearse::run(&config, options).await,
         Command::Settings(command) => settings::run(&config, command).await,
         Command::Ledger(command) => ledger::run(&config, command).await,
         Command::Erase(options) => erase::run(&config, options).await,

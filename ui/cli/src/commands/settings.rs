@@ -20,8 +20,7 @@ pub async fn run(config: &Config, command: SettingsCommand) -> Result<()> {
             say!("{}", serde_json::to_string_pretty(&current.oversight)?)
         }
         SettingsCommand::Set { file, oversight, .. } => {
-            let named = serde_json::from_str(&read_text(file)?)
-                .with_context(|| format!("{} must hold a JSON object", file.display()))?;
+            let named = read_object(file)?;
             let changes = if *oversight {
                 Chosen { oversight: named, ..Chosen::default() }
             } else {
@@ -38,4 +37,9 @@ pub async fn run(config: &Config, command: SettingsCommand) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub fn read_object(file: &std::path::Path) -> Result<serde_json::Map<String, serde_json::Value>> {
+    serde_json::from_str(&read_text(file)?)
+        .with_context(|| format!("{} must hold a JSON object", file.display()))
 }

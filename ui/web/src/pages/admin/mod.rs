@@ -9,6 +9,7 @@ pub mod people;
 pub mod person;
 pub mod providers;
 pub mod recovery;
+pub mod rehearsal;
 pub mod requests;
 pub mod settings;
 pub mod skills;

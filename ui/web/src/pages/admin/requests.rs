@@ -30,15 +30,25 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let (request, comparisons) = user.platform.waiting_request(&user.actor, user.id("request")?)?;
     let title = title(&request.change);
     let facts = vec![html! { "Asked by " (kit::text(&request.by)) }, kit::time(request.at)];
+    let rehearsal = match &request.change {
+        // A request that no longer fits the settings says so itself.
+        Change::Settings(edit) => {
+            user.platform.rehearse(&user.actor, &edit.character, &edit.changes).await.ok()
+        }
+        _ => None,
+    };
     let content = html! {
         (kit::card("Why it waits", None, html! { ul.values { @for why in &request.loosenings { li { (kit::message(why)) } } } }))
         @if comparisons.iter().any(|one| one.before != one.after) {
             (kit::card("Exactly what changes", None, super::comparisons(&comparisons, ["Now", "If approved"])))
         }
+        @if let Some(rehearsal) = &rehearsal { (super::rehearsal::card(rehearsal)) }
         (decision(user, &request))
     };
     let bar = IdentityBar { title: &title, facts, ..IdentityBar::default() };
-    Ok(super::frame(user, StatusCode::OK, bar, content))
+    let content = html! { (bar) (super::receipt(user)) (content) };
+    let live = rehearsal.is_some_and(|rehearsal| !rehearsal.finished);
+    Ok(crate::respond::page(StatusCode::OK, kit::Page { live, ..user.frame(&title, content) }))
 }
 
 fn decision(user: &User, request: &RequestView) -> Markup {

@@ -81,6 +81,7 @@ impl<'u> Editor<'u> {
             div.actions {
                 (kit::button(Weight::Primary, "Save changes"))
                 @if !self.oversight { button.button name="do" value="preview" formaction="#preview" { "Preview without saving" } }
+                button.button name="do" value="rehearse" formaction="#rehearsal" { "Rehearse on past cases" }
             }
         };
         let editor = html! { div.narrow.stack { (kit::error_summary(problems)) (user.form(fields)) } };
@@ -155,10 +156,16 @@ pub async fn save(user: &User, Submission { fields, .. }: Submission) -> Result<
         Ok(typed) => typed,
         Err(problems) => return again(&problems),
     };
-    let merged = user
-        .platform
-        .merge_settings(&user.actor, editor.slug, seen, &editor.changes(typed, seen).await?)
-        .await?;
+    let changes = editor.changes(typed, seen).await?;
+    if fields.get("do") == "rehearse" {
+        return match user.platform.rehearse(&user.actor, editor.slug, &changes).await {
+            Ok(rehearsal) => {
+                Ok(editor.show(StatusCode::OK, &form, seen, &[], super::rehearsal::card(&rehearsal)))
+            }
+            Err(error) => again(&super::problems(error, &[])?),
+        };
+    }
+    let merged = user.platform.merge_settings(&user.actor, editor.slug, seen, &changes).await?;
     if !merged.collisions.is_empty() {
         let notice = kit::banner(
             Tone::Attention,
