@@ -87,7 +87,7 @@ impl Fixtures {
         let segments = pattern.split('/').map(|segment| {
             let named = match (std::mem::replace(&mut before, segment), segment) {
                 ("cases", "{id}") => &self.case["id"],
-                ("approvals", "{id}") => &self.case["actions"][0]["id"],
+                ("approvals" | "spot-checks", "{id}") => &self.case["actions"][0]["id"],
                 ("tasks" | "inbox", "{id}") => &self.case["tasks"][0]["id"],
                 ("erasures", "{id}") => &self.erasure["id"],
                 ("delegations", "{id}") => &self.delegation["id"],
@@ -100,7 +100,7 @@ impl Fixtures {
                 (_, "{step}") => return "slow",
                 (_, "{screen}") => return "all",
                 // Nobody's: the platform's tests hold an import to its owner.
-                (_, "{import}") => return "01900000-0000-7000-8000-000000000000",
+                (_, "{import}") | ("rehearsals", _) => return "01900000-0000-7000-8000-000000000000",
                 (_, "{kind}") => return "note",
                 (_, "{key}") => return "one",
                 (_, "{name}" | "{secret}" | "{channel}") => return "unknown",

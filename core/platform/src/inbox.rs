@@ -29,6 +29,7 @@ pub struct InboxFilter {
 pub enum Kind {
     Approval,
     Task,
+    SpotCheck,
 }
 
 /// What an approval or a task puts in the index.
@@ -71,6 +72,7 @@ impl Kind {
         match self {
             Self::Approval => "approval",
             Self::Task => "task",
+            Self::SpotCheck => "spot_check",
         }
     }
 }

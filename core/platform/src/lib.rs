@@ -7,6 +7,7 @@ mod alarms;
 mod approvals;
 mod audit;
 mod authority;
+mod autonomy;
 mod case_file;
 mod cases;
 mod characters;
@@ -57,6 +58,7 @@ pub use approvals::{
     Verdict, VoteView,
 };
 pub use audit::EntryView;
+pub use autonomy::{LOOKING_TIMES, OperationRecord, RECORD_DAYS, Share, SpotCheckRow, SpotCheckView};
 pub use cases::MOST_CASES_PER_UPLOAD;
 pub use cases::{Assignee, CaseOrder, Colleague, CommentView, Teamwork};
 pub use cases::{

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Actor, ItemId, Platform, Result,
+    authority::Directory,
     cases::{Draft, Serial, title_of, with_title},
     policy::CaseFacts,
     tables::{CASES, NOTICES},
@@ -29,6 +30,8 @@ pub enum NoticeKind {
     Overdue,
     /// A workflow's `internal.notify`.
     Told,
+    /// Its case is the one whose objection did it.
+    AutonomyLowered,
 }
 
 #[derive(Debug, Clone)]
@@ -42,8 +45,15 @@ pub struct Notice {
 }
 
 impl NoticeKind {
-    pub const ALL: [Self; 6] =
-        [Self::Assigned, Self::Reminder, Self::Escalated, Self::Expired, Self::Overdue, Self::Told];
+    pub const ALL: [Self; 7] = [
+        Self::Assigned,
+        Self::Reminder,
+        Self::Escalated,
+        Self::Expired,
+        Self::Overdue,
+        Self::Told,
+        Self::AutonomyLowered,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -53,6 +63,7 @@ impl NoticeKind {
             Self::Expired => "expired",
             Self::Overdue => "overdue",
             Self::Told => "told",
+            Self::AutonomyLowered => "autonomy_lowered",
         }
     }
 
@@ -64,6 +75,9 @@ impl NoticeKind {
             Self::Expired => "Something expired before anyone dealt with it:",
             Self::Overdue => "A case has passed its deadline:",
             Self::Told => "A case asks for your attention:",
+            Self::AutonomyLowered => {
+                "A character has less autonomy now, since people objected to actions such as:"
+            }
         }
     }
 }
@@ -87,11 +101,25 @@ impl Draft<'_> {
     }
 
     fn put_notice(&mut self, person: Id, kind: &str, about: &str) {
-        let reachable = self.platform.gateway.mailer().is_some()
-            || self.directory.chat_links().any(|link| link.person == person);
-        let (id, case, at) =
-            (format!("{person}/{kind}/{about}"), Cell::text(self.state.id), self.now.micros());
-        self.batch.put(
+        let case = self.state.id;
+        self.platform.put_notice(&mut self.batch, self.directory, (person, kind, about), case, self.now);
+    }
+}
+
+impl Platform {
+    /// A person gets one notice of a kind about one thing.
+    pub(crate) fn put_notice(
+        &self,
+        batch: &mut Batch,
+        directory: &Directory,
+        (person, kind, about): (Id, &str, &str),
+        case: Id,
+        at: Timestamp,
+    ) {
+        let reachable =
+            self.gateway.mailer().is_some() || directory.chat_links().any(|link| link.person == person);
+        let (id, case, at) = (format!("{person}/{kind}/{about}"), Cell::text(case), at.micros());
+        batch.put(
             &NOTICES,
             [
                 id.into(),

@@ -2,6 +2,7 @@
 
 mod admin;
 mod approvals;
+mod autonomy;
 mod cases;
 mod conversations;
 mod erasure;
@@ -109,6 +110,9 @@ routes![
     admin::change_settings,
     admin::settings_history,
     admin::roll_back_settings,
+    autonomy::track_record,
+    autonomy::list_spot_checks,
+    autonomy::spot_check,
     rehearsals::rehearse,
     rehearsals::get_rehearsal,
     admin::list_stops,

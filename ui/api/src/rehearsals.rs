@@ -4,7 +4,7 @@ use actix_web::{
     get, post,
     web::{Json, Path, Payload},
 };
-use countersign_platform::{CaseDifference, Chosen, Error, Findings, RehearsalView};
+use countersign_platform::{CaseDifference, Chosen, Findings, RehearsalView};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
@@ -58,6 +58,6 @@ pub async fn rehearse(caller: Caller, slug: Path<String>, body: Payload) -> Resu
 #[utoipa::path(tag = "admin", responses((status = 200, body = Rehearsal), Problem))]
 #[get("/api/v1/admin/rehearsals/{id}")]
 pub async fn get_rehearsal(caller: Caller, id: Path<String>) -> Result<Json<Rehearsal>, Problem> {
-    let id = id.parse().map_err(|_| Error::NotFound("rehearsal"))?;
+    let id = request::id(&id, "rehearsal")?;
     Ok(answer(caller.platform.rehearsal(&caller.actor, id)?))
 }

@@ -16,7 +16,7 @@ pub use visit::not_found;
 
 use crate::{
     pages::workplace::{self, import, record},
-    pages::{account, admin, approval, case, cases, inbox, ledger, new_case, task},
+    pages::{account, admin, approval, case, cases, inbox, ledger, new_case, spot_checks, task},
     visit::{show, show_to_anyone, submit, submit_by_anyone},
 };
 
@@ -111,6 +111,8 @@ fn mounts() -> Vec<Mount> {
         ("/admin/providers", show(admin::providers::page), Some(submit(admin::providers::act))),
         ("/admin/providers/{provider}", show(admin::providers::form), Some(submit(admin::providers::save))),
         ("/admin/requests/{id}", show(admin::requests::page), Some(submit(admin::requests::decide))),
+        ("/spot-checks", show(spot_checks::page), None),
+        ("/admin/packages/{slug}/record", show(admin::record::page), None),
         ("/admin/rehearsals/{id}", show(admin::rehearsal::page), None),
         ("/admin/people", show(admin::people::list), None),
         ("/admin/people/new", show(admin::people::invitation), Some(submit(admin::people::invite))),

@@ -22,11 +22,13 @@ const BELONGS_TO: &[(&str, &str)] =
 fn places(user: &User) -> Vec<(bool, Section, String, String)> {
     let place = |shown, section, label: &str, href: &str| (shown, section, label.to_owned(), href.to_owned());
     let (platform, actor) = (&user.platform, &user.actor);
+    let is_approver = platform.checks_any_character(actor);
     vec![
         place(true, Section::Work, "Inbox", "/inbox"),
         place(true, Section::Work, "Cases", "/cases"),
         place(!platform.characters(actor).is_empty(), Section::Work, "Dashboard", "/dashboard"),
         place(!platform.characters(actor).is_empty(), Section::Work, "Lessons", "/lessons"),
+        place(is_approver, Section::Work, "Spot checks", "/spot-checks"),
 
         place(platform.does_casework(actor), Section::Oversight, "Personal data", "/erasures"),
         place(platform.is_auditor(actor), Section::Oversight, "Ledger", "/ledger"),

@@ -135,6 +135,7 @@ fn happening(entry: &Entry) -> Markup {
         ("action.decided", Some("request_changes")) => "Changes requested",
         ("action.proposed", _) => "Proposed",
         ("action.edited", _) => "Edited",
+        ("action.checked", _) => "Spot-checked",
         ("action.revised", _) => "Put up for approval again",
         ("action.waived", _) => "Needed no approval",
         ("action.vote_lapsed", _) => "An approval lapsed",

@@ -39,6 +39,9 @@ pub struct Action {
     /// The mode under which it needs no approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) waiver: Option<Autonomy>,
+    /// Set if it was drawn for a person to look at, once it has run by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spot_check: Option<crate::autonomy::SpotCheck>,
     /// The service's answer, if it came after the step had stopped waiting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unused_output: Option<Digest>,
@@ -102,7 +105,7 @@ pub struct Proposal {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Vote {
+pub struct Vote {
     pub person: Id,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub standing_in_for: Option<Id>,
@@ -110,6 +113,11 @@ pub(super) struct Vote {
     pub verdict: Verdict,
     pub digest: Digest,
     pub at: Timestamp,
+    /// Since the person opened it, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds_spent: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_batch: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<Digest>,
 }
@@ -129,7 +137,11 @@ impl Action {
 
     /// When people gave their last word on it, if they have.
     pub fn decided_at(&self) -> Option<Timestamp> {
-        self.votes.last().map(|vote| vote.at).filter(|_| self.state != ActionState::Pending)
+        self.deciding_vote().map(|vote| vote.at)
+    }
+
+    pub fn deciding_vote(&self) -> Option<&Vote> {
+        self.votes.last().filter(|_| self.state != ActionState::Pending)
     }
 
     pub fn comments(&self) -> impl Iterator<Item = Digest> {

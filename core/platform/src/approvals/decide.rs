@@ -14,7 +14,7 @@ use crate::{
     policy::{Authorized, Decide},
 };
 
-const MOST_COMMENT_CHARACTERS: usize = 10_000;
+pub const MOST_COMMENT_CHARACTERS: usize = 10_000;
 const MOST_REWORKS: usize = 3;
 const MOST_AT_ONCE: usize = 500;
 
@@ -148,6 +148,12 @@ impl Draft<'_> {
             person: actor.id(),
             standing_in_for: seat.standing_in_for,
             via: actor.via().clone(),
+            seconds_spent: self.platform.attention.seconds_spent(
+                actor.id(),
+                self.state.item(serial),
+                self.now,
+            ),
+            in_batch: decision.manner == Manner::Batch,
             verdict,
             digest,
             at: self.now,

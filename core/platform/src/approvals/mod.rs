@@ -15,7 +15,7 @@ mod view;
 pub use action::{Action, ActionState, Proposal};
 pub use caution::{Because, Caution};
 pub use decide::channel;
-pub use decide::{Decision, Manner, Verdict};
+pub use decide::{Decision, MOST_COMMENT_CHARACTERS, Manner, Verdict};
 pub use delegation::{Delegation, DelegationView, NewDelegation};
 pub use panel::Barred;
 pub use panel::approvals_needed;

@@ -151,6 +151,7 @@ impl Draft<'_> {
             makers: self.makers_behind(&step),
             votes: Vec::new(),
             waiver,
+            spot_check: waiver.and_then(|_| self.draw_spot_check()),
             to_sender,
             delivery: None,
             maybe_sent: false,

@@ -107,6 +107,7 @@ pub struct ApprovalView {
     pub claimed: bool,
     /// Those to whom the reader can assign it.
     pub takers: Vec<PersonView>,
+    pub spot_check: Option<crate::SpotCheckView>,
 }
 
 #[derive(Debug, Clone)]
@@ -194,7 +195,11 @@ impl Platform {
         let view = self.view_action(actor, &case, id.serial)?;
         let operation =
             self.operation(&action.operation).filter(|_| action.operation.block == crate::records::BLOCK);
+        if action.state == ActionState::Pending {
+            self.attention.shown(actor.id(), id, self.now());
+        }
         Ok(ApprovalView {
+            spot_check: self.view_spot_check(actor, &case, id)?,
             by_client,
             record_schema: operation.and_then(|operation| {
                 let kind = case.package.records.types.get(view.payload.get("type")?.as_str()?)?;
@@ -367,10 +372,14 @@ impl Platform {
     }
 
     /// "Save a record" says nothing of what is approved, and the step's title does.
-    fn action_title(&self, name: &countersign_packages::OperationRef, step: &str) -> String {
+    pub(crate) fn action_title(&self, name: &countersign_packages::OperationRef, step: &str) -> String {
         if name.block == crate::records::BLOCK {
             return step.to_owned();
         }
+        self.operation_title(name)
+    }
+
+    pub(crate) fn operation_title(&self, name: &countersign_packages::OperationRef) -> String {
         self.operation(name).map_or_else(|| name.to_string(), |operation| operation.title.clone())
     }
 }

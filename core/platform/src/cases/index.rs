@@ -20,8 +20,9 @@ pub struct Index {
 
 impl Index {
     pub fn of(state: &CaseState) -> Self {
-        let approvals =
-            state.actions.iter().filter_map(|(&serial, action)| Some((serial, action.listing(state)?)));
+        let approvals = state.actions.iter().filter_map(|(&serial, action)| {
+            Some((serial, action.listing(state).or_else(|| action.spot_check_listing())?))
+        });
         let tasks = state.tasks.iter().filter_map(|(&serial, task)| Some((serial, task.listing()?)));
         let mut lanes = BTreeMap::<String, i64>::new();
         let timer = state.next_timer().map(|time| (CLOCK_LANE, time.micros()));

@@ -76,6 +76,7 @@ impl Counts {
         add(MODEL_STEPS, opened, steps.len());
 
         for action in state.actions.values() {
+            crate::autonomy::measures(action).iter().for_each(|(measure, at)| add(measure, day_of(*at), 1));
             if let Some(at) = action.decided_at() {
                 let took = DECISION_TIMES.partition_point(|&limit| limit <= at.since(action.waiting.since));
                 add(&format!("{DECIDED}{took}"), day_of(at), 1);

@@ -108,6 +108,16 @@ impl Platform {
         }
         Ok(statistics)
     }
+
+    /// Over all of a character's cases, each measure from `first` on in the alphabet.
+    pub(crate) async fn sums_from(&self, slug: &str, first: &str, days: i64) -> Result<Vec<(String, i64)>> {
+        let mut sums = Query::select();
+        sums.column("measure").expr(Expr::cust("CAST(SUM(amount) AS BIGINT)")).from(CASE_COUNTS.name);
+        sums.and_where(Expr::col("opened_by").eq("").and(Expr::col("slug").eq(slug)));
+        sums.and_where(Expr::col("measure").gte(first).and(Expr::col("day").gt(day_of(self.now()) - days)));
+        let sums = self.store.fetch(sums.group_by_col("measure")).await?;
+        sums.iter().map(|row| Ok((row.text(0)?.to_owned(), row.int(1)?))).collect()
+    }
 }
 
 /// Each measure, day and amount. Measures that no figure shows by day come as one sum.
@@ -116,6 +126,7 @@ fn amounts(opener: String, slug: &str, first_day: i64) -> SelectStatement {
     rows.column("measure").from(CASE_COUNTS.name);
     rows.and_where(Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug)));
     rows.and_where(Expr::col("day").gte(first_day).or(Expr::col("measure").eq(OPEN)));
+    rows.and_where(Expr::col("measure").lt(crate::autonomy::RECORD_PREFIX));
     let mut sums = rows.clone();
     sums.exprs([Expr::cust("0"), Expr::cust("CAST(SUM(amount) AS BIGINT)")]).group_by_col("measure");
     sums.and_where(Expr::col("measure").is_not_in([OPENED, CLOSED, OPEN]));

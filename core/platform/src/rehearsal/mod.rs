@@ -15,8 +15,7 @@ use sea_query::{Expr, ExprTrait, Order, Query};
 use tokio::sync::watch;
 
 use crate::{
-    Actor, Chosen, Error, Operator, Platform, Result, SettingsEdit, authority::Directory, policy::CaseFacts,
-    tables::CASES,
+    Actor, Chosen, Error, Operator, Platform, Result, SettingsEdit, authority::Directory, tables::CASES,
 };
 
 /// The newest are taken.
@@ -109,8 +108,7 @@ impl Platform {
         let kept = self.rehearsals.kept.lock();
         let Rehearsal { terms: Terms { slug, .. }, report, .. } =
             kept.iter().find(|kept| kept.id == id).ok_or(Error::NotFound("rehearsal"))?;
-        let may_read = |opened_by| self.policy.may_read(actor, CaseFacts { slug, opened_by }).is_ok();
-        Ok(report.borrow().view(id, slug, may_read))
+        Ok(report.borrow().view(id, slug, |case| self.policy.may_read(actor, case).is_ok()))
     }
 
     /// It ends early once nobody keeps it.

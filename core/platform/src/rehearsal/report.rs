@@ -5,7 +5,7 @@ use countersign_types::Id;
 use serde::Serialize;
 
 use super::replay::{Act, Course, Unanswered};
-use crate::{ActionState, cases::Case};
+use crate::{ActionState, cases::Case, policy::CaseFacts, sources::Restriction};
 
 const MOST_LISTED: usize = 200;
 
@@ -40,6 +40,8 @@ pub struct CaseDifference {
     pub changes: Vec<String>,
     #[serde(skip)]
     opened_by: Id,
+    #[serde(skip)]
+    restrictions: Vec<Restriction>,
     #[serde(skip)]
     overrules_a_person: bool,
 }
@@ -105,7 +107,13 @@ pub fn compare(
     if !changes.is_empty() {
         let overrules_a_person = found.had_been_rejected + found.had_been_changed > overruled;
         let (case_id, opened_by) = (past.state.id, past.state.opened_by);
-        report.differences.push(CaseDifference { case_id, changes, opened_by, overrules_a_person });
+        report.differences.push(CaseDifference {
+            case_id,
+            changes,
+            opened_by,
+            restrictions: past.state.restrictions.clone(),
+            overrules_a_person,
+        });
     }
 }
 
@@ -151,10 +159,12 @@ impl Report {
         self.findings.counts().into_iter().zip(part.findings.counts()).for_each(|(sum, more)| *sum += *more);
     }
 
-    pub fn view(&self, id: Id, slug: &str, may_read: impl Fn(Id) -> bool) -> RehearsalView {
+    pub fn view(&self, id: Id, slug: &str, may_read: impl Fn(CaseFacts<'_>) -> bool) -> RehearsalView {
         let which =
             |overrules| self.differences.iter().filter(move |case| case.overrules_a_person == overrules);
-        let listed = which(true).chain(which(false)).filter(|case| may_read(case.opened_by));
+        let listed = which(true).chain(which(false)).filter(|case| {
+            may_read(CaseFacts { slug, opened_by: case.opened_by, restrictions: &case.restrictions })
+        });
         let cases: Vec<_> = listed.take(MOST_LISTED).cloned().collect();
         RehearsalView {
             id,

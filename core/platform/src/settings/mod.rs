@@ -72,6 +72,12 @@ fn overlay(mut settings: Value, chosen: Option<&Map<String, Value>>) -> Value {
     settings
 }
 
+impl Settings {
+    pub fn autonomy_set_in(&self) -> u64 {
+        self.changed_in.get("oversight.autonomy").copied().unwrap_or(0)
+    }
+}
+
 impl SettingsEdit {
     pub(crate) fn check(&self, directory: &Directory) -> Result<CheckedEdit> {
         let installed = directory.require_character(&self.character)?;

@@ -14,6 +14,10 @@ pub struct Oversight {
     /// Whether new cases may be opened.
     pub enabled: bool,
     pub autonomy: Autonomy,
+    /// Of the actions that run by themselves, how many people look at afterwards.
+    pub spot_check_percent: u32,
+    /// Autonomy falls when they object to more than this.
+    pub objection_percent: u32,
     pub staff: String,
     pub approvers: String,
     /// For a very small team. It never applies to `critical` actions.
@@ -36,6 +40,8 @@ impl Oversight {
         let defaults = Self {
             enabled: configured,
             autonomy: Autonomy::Solo,
+            spot_check_percent: 5,
+            objection_percent: 10,
             staff: character.groups.staff.clone(),
             approvers: character.groups.approvers.clone(),
             makers_may_approve: false,
@@ -67,9 +73,12 @@ impl Oversight {
         let makers_mean = "Lets the person who opened a case approve its high-risk actions. Each such approval is marked in the ledger.";
         let retention_means = "A closed case is erased for good this many days after its last change, unless it is under legal hold. 0 means never.";
         let local_means = "A step whose model is not marked local goes to a local fallback, or to a person.";
+        let percent = |title, means| json!({ "title": title, "description": means, "type": "integer", "minimum": 0, "maximum": 100 });
         let properties = json!({
             "enabled": { "title": "Takes new cases", "type": "boolean" },
             "autonomy": { "title": "Autonomy", "description": modes_mean, "type": "string", "enum": modes },
+            "spot_check_percent": percent("Percent to spot-check", "Approvers look at this share of the actions that ran by themselves."),
+            "objection_percent": percent("Percent of objections allowed", "Above this share of the last 20 spot checks, autonomy falls by itself."),
             "staff": group("Staff group"),
             "approvers": group("Approver group"),
             "makers_may_approve": { "title": "Makers may approve", "description": makers_mean, "type": "boolean" },
@@ -87,10 +96,10 @@ impl Oversight {
     /// The stricter direction of a setting that [`Oversight::loosenings`] watches.
     pub fn control(name: &str) -> Option<Control> {
         match name {
-            "autonomy" | "expire_after_hours" => Some(Control::Lower),
+            "autonomy" | "expire_after_hours" | "objection_percent" => Some(Control::Lower),
             "staff" | "approvers" => Some(Control::None),
             "makers_may_approve" => Some(Control::False),
-            "retention_days" => Some(Control::Higher),
+            "retention_days" | "spot_check_percent" => Some(Control::Higher),
             "local_models_only" => Some(Control::True),
             _ => None,
         }
@@ -102,6 +111,14 @@ impl Oversight {
             (
                 after.autonomy > self.autonomy,
                 format!("Autonomy rises from {} to {}.", self.autonomy, after.autonomy),
+            ),
+            (
+                after.spot_check_percent < self.spot_check_percent,
+                "Fewer actions are spot-checked.".to_owned(),
+            ),
+            (
+                after.objection_percent > self.objection_percent,
+                "It takes more objections to lower autonomy.".to_owned(),
             ),
             (after.staff != self.staff, format!("The staff group becomes {}.", after.staff)),
             (after.approvers != self.approvers, format!("The approver group becomes {}.", after.approvers)),

@@ -8,6 +8,7 @@ mod autonomy;
 mod chat;
 mod clients;
 mod conversations;
+mod earned;
 mod erasure;
 mod gateway;
 mod intake;

@@ -55,7 +55,9 @@ pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Resul
     };
     let status = respond::status_of(&error);
     let (problems, stale) = match error {
-        Error::Invalid(errors) if errors.0.iter().all(|error| error.field == "comment") => {
+        Error::Invalid(errors)
+            if errors.0.iter().all(|error| ["comment", "objection"].contains(&error.field.as_str())) =>
+        {
             let (name, noun) = comment_field(fields.get("decision"));
             (
                 errors.0.iter().map(|error| Problem::at(name, format!("{noun} {}", error.message))).collect(),
@@ -72,6 +74,7 @@ pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Resul
 fn comment_field(decision: &str) -> (&'static str, &'static str) {
     match decision {
         "reject" => ("reason", "The reason"),
+        "object" => ("objection", "Your objection"),
         "request_changes" => ("changes", "Your request"),
         _ => ("comment", "Your comment"),
     }
@@ -81,6 +84,8 @@ fn comment_field(decision: &str) -> (&'static str, &'static str) {
 async fn record(user: &User, id: ItemId, fields: &Posted) -> Result<String> {
     let comment = fields.get(comment_field(fields.get("decision")).0);
     let verdict = match fields.get("decision") {
+        "accept" => return super::spot_checks::record(user, id, None).await,
+        "object" => return super::spot_checks::record(user, id, Some(comment)).await,
         "approve" => Verdict::Approve,
         "reject" if comment.trim().is_empty() => {
             return Err(Error::invalid("comment", "for rejecting is required"));
@@ -213,6 +218,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
         @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
         (kit::columns(proposal, html! { (grounds(&view)) @if pending { (approvers(user, &view)) } }))
         @if pending { (decision(user, &view, &refused)) }
+        @if let Some(check) = &view.spot_check { (super::spot_checks::part(user, check, refused.fields.get("objection"), &refused.problems)) }
     };
     let mut page = user.frame(&action.title, content);
     page.live = translation::is_under_way(&passages);

@@ -119,6 +119,7 @@ fn notices(notices: &[Notice], now: Timestamp) -> Markup {
                                 NoticeKind::Expired => kit::tag(Tone::Bad, "Expired undecided"),
                                 NoticeKind::Overdue => kit::tag(Tone::Bad, "Past its deadline"),
                                 NoticeKind::Told => kit::tag(Tone::Neutral, "For your attention"),
+                                NoticeKind::AutonomyLowered => kit::tag(Tone::Bad, "Autonomy lowered after objections"),
                             }) }
                             li { a href={ "/cases/" (notice.case) } { (kit::text(&notice.case_title)) } }
                             li { (kit::text(&notice.character_name)) }

@@ -18,6 +18,7 @@ pub mod new_case;
 pub mod own_account;
 pub mod own_sign_in;
 pub mod sign_on;
+pub mod spot_checks;
 pub mod task;
 pub mod teamwork;
 pub mod workplace;

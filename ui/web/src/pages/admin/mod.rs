@@ -8,6 +8,7 @@ pub mod packages;
 pub mod people;
 pub mod person;
 pub mod providers;
+pub mod record;
 pub mod recovery;
 pub mod rehearsal;
 pub mod requests;

@@ -11,8 +11,13 @@ use crate::{
     visit::User,
 };
 
-const TABS: [(&str, &str); 4] =
-    [("Package", ""), ("Settings", "/settings"), ("Oversight", "/oversight"), ("History", "/history")];
+const TABS: [(&str, &str); 5] = [
+    ("Package", ""),
+    ("Settings", "/settings"),
+    ("Oversight", "/oversight"),
+    ("Track record", "/record"),
+    ("History", "/history"),
+];
 
 /// A page about the character in the address.
 pub fn frame(user: &User, status: StatusCode, bar: IdentityBar<'_>, content: Markup) -> HttpResponse {

@@ -37,11 +37,18 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         }
         _ => None,
     };
+    let record = match &request.change {
+        Change::Settings(edit) if edit.changes.oversight.contains_key("autonomy") => {
+            super::record::card(user, &edit.character).await?
+        }
+        _ => html! {},
+    };
     let content = html! {
         (kit::card("Why it waits", None, html! { ul.values { @for why in &request.loosenings { li { (kit::message(why)) } } } }))
         @if comparisons.iter().any(|one| one.before != one.after) {
             (kit::card("Exactly what changes", None, super::comparisons(&comparisons, ["Now", "If approved"])))
         }
+        (record)
         @if let Some(rehearsal) = &rehearsal { (super::rehearsal::card(rehearsal)) }
         (decision(user, &request))
     };
