@@ -187,7 +187,8 @@ impl Platform {
             let Some(kind) = NoticeKind::ALL.into_iter().find(|known| known.as_str() == kind) else {
                 continue;
             };
-            if readable || (kind == NoticeKind::Escalated && self.is_admin(actor)) {
+            let is_for_admins = matches!(kind, NoticeKind::Escalated | NoticeKind::AutonomyLowered);
+            if readable || (is_for_admins && self.is_admin(actor)) {
                 let case_title = title_of(case, row.optional_text(5)?.filter(|_| readable));
                 let character_name = actor.directory().character_name(slug);
                 notices.push(Notice {
