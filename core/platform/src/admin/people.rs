@@ -151,7 +151,13 @@ pub fn altered<'d>(
             known(email).map(|(before, person)| (before, Person { active: true, ..person }))?
         }
         Change::ResetCredentials { email } => known(email).map(|(before, person)| {
-            (before, Person { password: None, second_factor: None, account: None, ..person.voided(now) })
+            // Without the tie, nothing would ever take away what the provider gave.
+            let given = person.account.as_ref().map(|account| directory.mapping.gives(&account.groups));
+            let groups = &person.groups - &given.unwrap_or_default();
+            (
+                before,
+                Person { password: None, second_factor: None, account: None, groups, ..person.voided(now) },
+            )
         })?,
         _ => {
             return Err(Error::NotFound("person"));

@@ -161,3 +161,19 @@ async fn a_sign_in_is_only_as_fresh_as_the_provider_says() {
     let session = office.trip(office.identity("ann", &["Finance"]), true).await.unwrap();
     rig.decide_as(&rig.actor(&session).await.unwrap(), &action, Verdict::Approve).await.unwrap();
 }
+
+#[tokio::test]
+async fn a_reset_takes_away_what_the_provider_gave_but_not_the_last_admin() {
+    let office = Office::new().await;
+    let (rig, sam) = (&office.0, office.identity("sam", &["Finance"]));
+    assert_eq!(groups(&office.arrive(sam.clone()).await), "approvers staff");
+    rig.operator.change(Change::ResetCredentials { email: email("sam") }).await.unwrap();
+    assert_eq!(groups(&rig.web("sam").await), "staff");
+    assert_eq!(groups(&office.arrive(sam).await), "approvers staff");
+
+    rig.change(json!({ "change": "map_group", "provider_group": "IT", "groups": ["admins"] })).await;
+    rig.change(json!({ "change": "suspend", "email": email("abe") })).await;
+    let ada = office.arrive(office.identity("ada", &["IT"])).await;
+    let reset = rig.platform().change(&ada, Change::ResetCredentials { email: email("ada") }).await;
+    refused(reset, 422, "last admin");
+}
