@@ -9,6 +9,7 @@ use crate::{
     Result,
     authority::Directory,
     cases::{Case, Draft},
+    conversations,
     records::{self, RecordWrite, Writer},
 };
 
@@ -76,16 +77,22 @@ impl Draft<'_> {
                 raise(risk, vec!["The workflow's own reply in this case has this risk.".to_owned()]);
             }
         }
-        if cautions.contains(&super::Caution::ByClient) {
+        if *key == crate::cases::aside() || cautions.contains(&super::Caution::ByClient) {
             // No step's rules can judge this payload, so it is taken to meet them all.
             let packages =
                 [Some(&self.package), self.today().map(|today| &today.package)].into_iter().flatten();
-            let ceiling =
-                packages.filter_map(|package| crate::clients::ceilings(package).remove(operation)).max();
-            raise(
-                ceiling.unwrap_or(floor),
-                vec!["It has the highest risk that the workflow gives this operation.".to_owned()],
-            );
+            // A reply has its channel's operation, while its step names the conversation block.
+            let is_reply = self.state.conversation.as_ref().is_some_and(|it| it.channel == operation.block);
+            let alike = packages
+                .flat_map(|package| crate::clients::ceilings(package))
+                .filter(|(step, _)| *step == operation || (is_reply && step.block == conversations::BLOCK));
+            let ceiling = alike.map(|(_, risk)| risk).fold(floor, Risk::max);
+            if ceiling > floor || cautions.contains(&super::Caution::ByClient) {
+                raise(
+                    ceiling,
+                    vec!["It has the highest risk that the workflow gives this operation.".to_owned()],
+                );
+            }
         }
         if operation.block == records::BLOCK {
             let write = RecordWrite::deserialize(payload)?;

@@ -106,3 +106,20 @@ async fn an_approvers_client_neither_sends_a_reply_nor_writes_a_record_by_itself
     let outcome = rig.platform().approve_many(&rig.web("ann").await, &listed, false).await;
     assert!(outcome.unwrap().remove(0).unwrap_err().to_string().contains("A program wrote this"));
 }
+
+#[tokio::test]
+async fn a_reply_by_a_client_or_by_hand_has_the_risk_of_a_reply_step_that_has_not_run() {
+    let rig = Rig::new(
+        "steps:
+          - { id: check, task: { form: { type: object } } }
+          - { id: answer, depends_on: [check], action: conversation.reply, risk: high, with: { text: Noted. } }",
+    )
+    .await;
+    rig.hear(says("rita", "Is my permit granted?")).await;
+    let case = rig.all_cases().await[0];
+    for (author, text) in [(rig.client("max", &Scope::ALL).await, "Yes."), (rig.web("max").await, "No.")] {
+        let (_, state) = rig.platform().write_reply(&author, case, text).await.unwrap();
+        assert_eq!((state, rig.action(case).await.risk), (ActionState::Pending, Risk::High), "{text}");
+        refused(rig.approve("max", case).await, 403, "helped to make");
+    }
+}
