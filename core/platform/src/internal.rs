@@ -94,7 +94,7 @@ impl Platform {
         let opened = self.begin_case(&directory, &proof, beginning, |draft| {
             let id = draft.state.id;
             draft.state.parent = Some((parent.id, generation));
-            draft.state.after_restore = parent.doubt_to_inherit(&directory);
+            draft.inherit_doubt(parent);
             draft.state.makers.extend(parent.everyone_who_typed());
             draft.restrict(parent.restrictions.iter().cloned());
             put_mark(&mut draft.batch, mark, Some(id));

@@ -129,7 +129,11 @@ impl Platform {
             rows(&mut batch, None);
             return Ok(self.store.commit(batch).await?);
         }
-        self.open_conversation(name, info, message, |batch, case| rows(batch, Some(case))).await.map(drop)
+        let opened = self.open_conversation(name, info, message, |draft| {
+            let case = draft.state.id;
+            rows(&mut draft.batch, Some(case));
+        });
+        opened.await.map(drop)
     }
 
     async fn likely_case(

@@ -5,7 +5,6 @@ use std::time::Duration;
 use countersign_blocks::{Body, ChannelInfo, Incoming, Trouble};
 use countersign_engine::Event;
 use countersign_packages::{Step, StepKind, WaitSpec};
-use countersign_store::Batch;
 use countersign_types::{Digest, Id};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -37,7 +36,7 @@ impl Platform {
         name: &str,
         info: &ChannelInfo,
         message: &Incoming,
-        rows: impl FnOnce(&mut Batch, Id),
+        prepare: impl FnOnce(&mut Draft<'_>),
     ) -> Result<Id> {
         let directory = self.directory().await?;
         if !directory.characters.get(&info.character).is_some_and(|installed| installed.on) {
@@ -62,7 +61,7 @@ impl Platform {
                 subject: None,
                 thread: None,
             };
-            let (peer, case) = (draft.contents.put(serde_json::to_value(peer)?), draft.state.id);
+            let peer = draft.contents.put(serde_json::to_value(peer)?);
             draft.state.conversation = Some(Conversation {
                 channel: name.to_owned(),
                 peer,
@@ -72,7 +71,7 @@ impl Platform {
                 merged_into: None,
                 kept: Vec::new(),
             });
-            rows(&mut draft.batch, case);
+            prepare(draft);
             draft.hear(message)
         })
         .await
@@ -111,6 +110,8 @@ impl Draft<'_> {
         if message.automatic {
             return Ok(());
         }
+
+        self.doubt_if_heard_before(message.sent_at);
 
         // Someone who works here and writes in has made this request, as if they had opened the case.
         let is_sender = |address: &String| {

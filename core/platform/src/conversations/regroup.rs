@@ -40,10 +40,12 @@ impl Platform {
             sent_at,
             ..Incoming::default()
         };
-        let opened = self.open_conversation(&conversation.channel, &info, &incoming, |batch, new| {
-            put_mark(batch, &mark, Some(new));
-            sender.put(batch, Some(new));
-            self.note_shared(batch, id, new);
+        let opened = self.open_conversation(&conversation.channel, &info, &incoming, |draft| {
+            let new = draft.state.id;
+            put_mark(&mut draft.batch, &mark, Some(new));
+            sender.put(&mut draft.batch, Some(new));
+            self.note_shared(&mut draft.batch, id, new);
+            draft.inherit_doubt(&case.state);
         });
         let new = match opened.await {
             Err(Error::Store(StoreError::Conflict)) if self.was_taken(&mark).await? => {
@@ -110,6 +112,7 @@ impl Platform {
                 uploads.iter().filter(|(digest, _)| known.iter().all(|file| file.sha256 != *digest));
             draft.add_files(&missing.map(|(_, upload)| upload.clone()).collect::<Vec<_>>())?;
             draft.state.makers.extend(&case.state.makers);
+            draft.inherit_doubt(&case.state);
             self.note_shared(&mut draft.batch, id, into);
             draft.log_act("case.merged", json!({ "from": id }), []);
             if texts.is_empty() || draft.state.is_gathering() {

@@ -4,14 +4,13 @@
 use std::collections::BTreeSet;
 
 use countersign_packages::OperationRef;
-use countersign_types::Id;
+use countersign_types::{Id, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Restore;
 use crate::{
     ActionState, Result,
     approvals::Action,
-    authority::Directory,
     cases::{CaseState, Draft, Serial, aside},
     internal, records,
 };
@@ -42,25 +41,50 @@ impl Standing {
 
 impl CaseState {
     pub(super) fn is_in_doubt(&self, restore: &Restore) -> bool {
+        self.is_in_doubt_from(restore.id, restore.released_at)
+    }
+
+    /// A look at this restore's lost time says nothing about that of the one before.
+    pub(super) fn is_in_older_doubt(&self, restore: &Restore) -> bool {
+        self.standing(restore.id).is_none()
+            && restore.earlier.is_some_and(|(id, released_at)| self.is_in_doubt_from(id, Some(released_at)))
+    }
+
+    fn is_in_doubt_from(&self, restore: Id, released_at: Option<Timestamp>) -> bool {
         match self.standing(restore) {
             Some(standing) => !standing.cleared,
             // One opened during the hold may repeat a lost one, since channels and clients deliver again.
-            None => restore.released_at.is_none_or(|released_at| self.opened_at <= released_at),
+            None => released_at.is_none_or(|released_at| self.opened_at <= released_at),
         }
     }
 
-    /// A case that this one opens may have been opened in the lost time too.
-    pub fn doubt_to_inherit(&self, directory: &Directory) -> Option<Standing> {
-        let restore = directory.restore.as_ref().filter(|restore| self.is_in_doubt(restore))?;
-        Some(Standing::new(restore, false))
-    }
-
-    fn standing(&self, restore: &Restore) -> Option<&Standing> {
-        self.after_restore.as_ref().filter(|standing| standing.restore == restore.id)
+    fn standing(&self, restore: Id) -> Option<&Standing> {
+        self.after_restore.as_ref().filter(|standing| standing.restore == restore)
     }
 }
 
 impl Draft<'_> {
+    /// For a case that `source` opens, or that takes over its messages: the lost time may have done so too.
+    pub fn inherit_doubt(&mut self, source: &CaseState) {
+        self.doubt_if(|_, restore| source.is_in_doubt(restore));
+    }
+
+    /// A channel's cursor went back too, so it offers again what may have been answered in the lost time.
+    pub fn doubt_if_heard_before(&mut self, sent_at: Option<Timestamp>) {
+        self.doubt_if(|state, restore| {
+            state.standing(restore.id).is_none() && sent_at.is_some_and(|at| at <= restore.noticed_at)
+        });
+    }
+
+    fn doubt_if(&mut self, applies: impl FnOnce(&CaseState, &Restore) -> bool) {
+        if let Some(restore) = &self.directory.restore
+            && !self.state.is_in_doubt(restore)
+            && applies(&self.state, restore)
+        {
+            self.state.after_restore = Some(Standing::new(restore, false));
+        }
+    }
+
     /// Part of every change, before anything is leased.
     pub fn question_actions_in_doubt(&mut self) -> Result<()> {
         let Some(restore) = &self.directory.restore else { return Ok(()) };
@@ -68,7 +92,7 @@ impl Draft<'_> {
             return Ok(());
         };
         let mut standing =
-            self.state.standing(restore).cloned().unwrap_or_else(|| Standing::new(restore, false));
+            self.state.standing(restore.id).cloned().unwrap_or_else(|| Standing::new(restore, false));
         let may_repeat = |action: &Action| {
             let is_newly_written = action.step == aside() && action.waiting.since > released_at;
             matches!(action.state, ActionState::Pending | ActionState::Approved)

@@ -40,6 +40,9 @@ pub struct Restore {
     last_change: Option<Timestamp>,
     loss: Loss,
     released_at: Option<Timestamp>,
+    /// The restore before it and its release, if the review does not show that one's lost time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    earlier: Option<(Id, Timestamp)>,
 }
 
 /// What shows that the database went back.
@@ -122,16 +125,24 @@ impl Platform {
             if !signs.are_news_to(directory.restore.as_ref()) {
                 return Ok(None);
             }
-            let mut restore = directory.restore_under_review().cloned().unwrap_or_else(|| Restore {
-                id: Id::NOBODY,
-                noticed_at: amendment.now,
-                last_change: last.as_ref().map(|last| last.entry.at),
-                loss: Loss {
-                    found: last.as_ref().and_then(|last| last.number).unwrap_or(0),
-                    witnessed: Vec::new(),
+            let mut restore = match directory.restore.clone() {
+                Some(restore) if restore.released_at.is_none() => restore,
+                // A late node looks just like a new restore by other means, so the lost time covers both.
+                Some(restore) if !signs.marked => {
+                    Restore { noticed_at: amendment.now, released_at: None, ..restore }
+                }
+                earlier => Restore {
+                    id: Id::NOBODY,
+                    noticed_at: amendment.now,
+                    last_change: last.as_ref().map(|last| last.entry.at),
+                    loss: Loss {
+                        found: last.as_ref().and_then(|last| last.number).unwrap_or(0),
+                        witnessed: Vec::new(),
+                    },
+                    released_at: None,
+                    earlier: earlier.and_then(|earlier| Some((earlier.id, earlier.released_at?))),
                 },
-                released_at: None,
-            });
+            };
             // More may be lost than whoever began the review knew, so what they cleared counts no longer.
             restore.id = Id::generate();
             restore.loss.witnessed.extend(signs.lost.clone());

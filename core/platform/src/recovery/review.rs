@@ -175,7 +175,11 @@ impl Platform {
         for &(case, cleared) in cases {
             self.continue_case(&self.desks.of(case), |draft| {
                 let restore = under_review(draft.directory, seen)?;
-                if draft.state.is_in_doubt(restore) == cleared {
+                if cleared && draft.state.is_in_older_doubt(restore) {
+                    return Err(Error::Stale(format!(
+                        "The case {case} is still in doubt from an earlier restore, so it cannot be ticked."
+                    )));
+                } else if draft.state.is_in_doubt(restore) == cleared {
                     draft.state.after_restore = Some(Standing::new(restore, cleared));
                     draft.log_for(by, "case.checked_after_restore", json!({ "nothing_sent": cleared }));
                 }
