@@ -120,7 +120,7 @@ pub struct ErasureInFull {
 pub async fn find_person(caller: Caller, body: Payload) -> Result<Json<Matches>, Problem> {
     let Subject { identifiers } = request::json(body).await?;
     let items = erasables(caller.platform.find_person(&caller.actor, &identifiers).await?);
-    Ok(Json(Matches { items, partial: caller.platform.sees_only_part(&caller.actor) }))
+    Ok(Json(Matches { items, partial: caller.platform.sees_only_part(&caller.actor).await? }))
 }
 
 /// Gives what a search finds as a ZIP file, and records that in the ledger.

@@ -116,6 +116,7 @@ impl Platform {
         self.begin_once(actor, proof, new, None, |draft| {
             let title = Some(draft.put_text(format!("{verb} {} {}", write.kind, write.key)));
             (draft.state.title, draft.state.due_at, draft.state.changes_record) = (title, None, true);
+            draft.note_copy_of_record(&write.kind, &write.key);
             draft.advance(Event::Opened)
         })
         .await

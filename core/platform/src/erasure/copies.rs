@@ -50,10 +50,13 @@ impl Draft<'_> {
             found.into_iter().flatten().chain([output]).filter(|record| record.get("values").is_some())
         {
             if let Some(key) = record.get("key").and_then(|key| key.as_str()) {
-                let (source, case) =
-                    (self.platform.record_source(&self.state.slug, kind, key), self.state.id);
-                self.platform.note_copy(&mut self.batch, &source, case);
+                self.note_copy_of_record(kind, key);
             }
         }
+    }
+
+    pub fn note_copy_of_record(&mut self, kind: &str, key: &str) {
+        let (source, case) = (self.platform.record_source(&self.state.slug, kind, key), self.state.id);
+        self.platform.note_copy(&mut self.batch, &source, case);
     }
 }

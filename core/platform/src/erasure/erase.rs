@@ -116,6 +116,19 @@ impl Platform {
         outcome
     }
 
+    /// For a case that has just committed a search, during which one of its sources may have been erased.
+    /// An erasure that ends later finds the copy by itself.
+    pub(crate) async fn erase_if_drawn_on_erased(&self, case: Id, sources: &BTreeSet<Id>) -> Result<()> {
+        for &source in sources {
+            if self.load_for_erasure(source).await?.state.erased_at.is_some()
+                && self.copies_of(&source.to_string()).await?.contains(&case)
+            {
+                return self.erase(&Selection::case(case), Ground::LateCopy).await.map(drop);
+            }
+        }
+        Ok(())
+    }
+
     /// Takes each case's own records with it, and no other case.
     pub(super) async fn erase_exactly(
         &self,

@@ -53,6 +53,7 @@ pub struct Item {
     pub open: bool,
     /// Why it cannot be erased now.
     pub obstacle: Option<&'static str>,
+    /// Or who uploaded it.
     #[serde(skip)]
     pub(crate) opened_by: Id,
     #[serde(skip)]

@@ -29,16 +29,16 @@ impl Platform {
         self.matches(Arc::new(Wanted::new(identifiers)?), &|item| self.may_see(actor, item)).await
     }
 
-    /// Whether there is a character of which the actor's search would not see everything.
-    pub fn sees_only_part(&self, actor: &Actor) -> bool {
+    /// Whether there is an upload, or a character, of which the actor's search would not see everything.
+    pub async fn sees_only_part(&self, actor: &Actor) -> Result<bool> {
+        if self.uploads().await?.iter().any(|upload| !self.may_see(actor, &upload.item(Reason::Mentions))) {
+            return Ok(true);
+        }
         let reaches = self.policy.reach(actor, |case| self.policy.may_read(actor, case).is_ok());
         let sees_all =
             |slug: &str| reaches.iter().any(|reach| reach.slug == slug && reach.own && reach.others);
-        actor
-            .directory()
-            .characters
-            .iter()
-            .any(|(slug, today)| (today.on || today.settings_version > 0) && !sees_all(slug))
+        let mut characters = actor.directory().characters.iter();
+        Ok(characters.any(|(slug, today)| (today.on || today.settings_version > 0) && !sees_all(slug)))
     }
 
     /// Whether the actor reads any character's cases.
@@ -54,6 +54,10 @@ impl Platform {
     pub(super) fn may_see(&self, actor: &Actor, item: &Item) -> bool {
         match item.kind {
             super::Kind::Record => self.policy.may_read_records(actor, &item.character).is_ok(),
+            // An upload is private, except to those who would have to approve its erasure.
+            super::Kind::Upload if item.opened_by != actor.id() => {
+                self.policy.may_erase(actor, item.facts(), self.now()).is_ok()
+            }
             _ => self.policy.may_read(actor, item.facts()).is_ok(),
         }
     }

@@ -16,6 +16,7 @@ use crate::{
     key::Purpose,
     marks::put_mark,
     policy::{CaseFacts, ENGINE, Principal},
+    tables::CASES,
 };
 
 const LASTS: Duration = Duration::from_secs(14 * 24 * 3600);
@@ -131,12 +132,13 @@ impl Platform {
     /// Those that wait and that the actor may see, oldest first.
     pub async fn erasure_requests(&self, actor: &Actor) -> Result<Vec<ErasureRequest>> {
         self.require_casework(actor)?;
-        let requests = self.load_requests(None).await?;
-        Ok(requests
-            .iter()
-            .filter(|request| self.shows(actor, request))
-            .map(|request| self.view_erasure(actor, request))
-            .collect())
+        let mut shown = Vec::new();
+        for request in self.load_requests(None).await? {
+            if self.shows(actor, &request).await? {
+                shown.push(self.view_erasure(actor, &request));
+            }
+        }
+        Ok(shown)
     }
 
     /// With what it would erase as things stand now.
@@ -192,6 +194,9 @@ impl Platform {
 
     /// Drops the requests that have expired, and finishes those whose node stopped.
     pub(super) async fn tend_erasure_requests(&self) -> Result<()> {
+        if self.directory().await?.is_held_after_restore() {
+            return Ok(());
+        }
         for request in self.load_requests(None).await? {
             match request.approved {
                 Some((by, at)) if self.now().since(at) > TAKEN_OVER_AFTER => {
@@ -241,11 +246,18 @@ impl Platform {
             return Err(Error::Forbidden(
                 "You asked for this, so another approver has to approve it.".to_owned(),
             ));
+        } else if directory.is_held_after_restore() {
+            return Err(Error::Stale(
+                "The database was restored and may have lost a legal hold, so this waits until an admin resumes."
+                    .to_owned(),
+            ));
         }
         let asker = directory.people.get(&request.by).filter(|asker| asker.active);
         let stands = |asker| {
+            let chosen = goes.iter().filter(|item| request.selection.has(item)).map(Item::facts);
             request
                 .facts()
+                .chain(chosen)
                 .all(|facts| self.policy.could_work(Principal::on_the_web(directory, asker), facts))
         };
         let gone = || Error::Stale("Whoever asked for this no longer works on these cases.".to_owned());
@@ -271,14 +283,29 @@ impl Platform {
         }
     }
 
-    fn shows(&self, actor: &Actor, request: &Request) -> bool {
+    async fn shows(&self, actor: &Actor, request: &Request) -> Result<bool> {
         let waits = request.approved.is_none() && self.now().since(request.at) <= LASTS;
-        waits && request.facts().all(|facts| self.policy.may_read(actor, facts).is_ok())
+        let may_read = |facts: CaseFacts<'_>| {
+            let may_be_a_record = facts.opened_by == Id::NOBODY && !request.selection.records.is_empty();
+            self.policy.may_read(actor, facts).is_ok()
+                && (!may_be_a_record || self.policy.may_read_records(actor, facts.slug).is_ok())
+        };
+        if !waits || !request.facts().all(may_read) {
+            return Ok(false);
+        }
+        // A case can draw on a source after the request, so the request cannot keep its restrictions.
+        let mut closed = Query::select();
+        closed.column("id").from(CASES.name).limit(1);
+        closed.and_where(Expr::col("id").is_in(request.selection.cases.iter().map(Id::to_string)));
+        closed.and_where(self.sources_allow(actor, (CASES.name, "id")).not());
+        Ok(self.store.fetch_optional(&closed).await?.is_none())
     }
 
     async fn waiting_erasure(&self, actor: &Actor, id: Id) -> Result<Request> {
-        let request = self.load_requests(Some(id)).await?.pop().filter(|request| self.shows(actor, request));
-        request.ok_or(Error::NotFound("erasure waiting for approval"))
+        match self.load_requests(Some(id)).await?.pop() {
+            Some(request) if self.shows(actor, &request).await? => Ok(request),
+            _ => Err(Error::NotFound("erasure waiting for approval")),
+        }
     }
 
     async fn decide_once(&self, mut batch: Batch, id: Id) -> Result<()> {

@@ -15,6 +15,11 @@ const CASES_PER_QUERY: u64 = 1000;
 /// The moment before which a case must last have changed, for each character that has one.
 pub(super) type CutOffs = Vec<(String, i64)>;
 
+/// A restore may have lost a legal hold, or a longer retention, which an admin repeats before the release.
+fn may_expire_cases(directory: &Directory) -> bool {
+    directory.intact && !directory.is_held_after_restore()
+}
+
 /// It moves at midnight UTC, so that the database's files are cleared once a day.
 fn cut_off(directory: &Directory, slug: &str, now: Timestamp) -> Option<i64> {
     let days = i64::from(directory.characters.get(slug)?.oversight.retention_days);
@@ -34,7 +39,7 @@ impl Platform {
             cut_off(directory, &state.slug, self.now()).is_some_and(|end| state.updated_at.micros() < end);
         let is_at_rest =
             !state.status().is_open() && state.jobs.is_empty() && state.waiting().next().is_none();
-        directory.intact && is_old && is_at_rest && extent::obstacle(state).is_none()
+        may_expire_cases(directory) && is_old && is_at_rest && extent::obstacle(state).is_none()
     }
 
     /// Does nothing if `applied` are still the cut-offs.
@@ -45,7 +50,7 @@ impl Platform {
             .keys()
             .filter_map(|slug| Some((slug.clone(), cut_off(&directory, slug, now)?)));
         let cut_offs: CutOffs = cut_offs.collect();
-        if applied.as_ref() == Some(&cut_offs) || !directory.intact {
+        if applied.as_ref() == Some(&cut_offs) || !may_expire_cases(&directory) {
             return Ok(erased);
         }
         for (slug, end) in &cut_offs {

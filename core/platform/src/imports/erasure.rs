@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Error, Platform, Result,
     erasure::{Item, Kind, Reason},
+    sources::Restriction,
 };
 
 pub fn delete_upload(batch: &mut Batch, id: Id) {
@@ -34,8 +35,11 @@ impl Import {
         // It would write its rows again.
         let obstacle = (view.state == ImportState::Running)
             .then_some("is being imported. Try again when that has ended");
+        let of_records = |_| Restriction::Records { slug: view.target.character.clone() };
         Item {
             obstacle,
+            opened_by: self.owner,
+            restrictions: view.target.records.iter().map(of_records).collect(),
             ..Item::new(Kind::Upload, view.id, &view.target.character, view.name.clone(), reason)
         }
     }

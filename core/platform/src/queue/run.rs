@@ -119,6 +119,15 @@ impl Platform {
             }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
+        let Answer::Found(found) = &answer else { return };
+        while let Err(error) = Box::pin(self.erase_if_drawn_on_erased(desk.case, &found.cases)).await {
+            if !matches!(error, Error::Store(_)) {
+                let case = desk.case;
+                let alarm = format!("The case {case} may hold passages of an erased case. {error}");
+                return self.raise_alarm(&alarm).await;
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
     }
 
     /// Ends when the job is no longer this worker's.

@@ -58,6 +58,7 @@ impl Platform {
         let beginning = Beginning { slug: &character.slug, opened_by: person, input, ..Beginning::default() };
         let opening = self.begin_case(directory, proof, beginning, |draft| {
             rows(&mut draft.batch)?;
+            draft.note_copy_of_record(shelf.name, after.key());
             draft.advance(Event::Opened)
         });
         Box::pin(opening).await.map(drop)

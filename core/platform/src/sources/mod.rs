@@ -39,7 +39,7 @@ struct Search {
 pub struct Found {
     output: Value,
     restrictions: BTreeSet<Restriction>,
-    cases: BTreeSet<Id>,
+    pub cases: BTreeSet<Id>,
     /// The library's type, and the keys that passages came from.
     records: (String, BTreeSet<String>),
 }

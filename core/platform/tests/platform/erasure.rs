@@ -436,3 +436,65 @@ async fn a_character_for_local_models_only_gives_a_hosted_one_nothing() {
         "required by the package",
     );
 }
+
+#[tokio::test]
+async fn an_upload_is_found_only_by_its_owner_and_by_those_who_could_erase_it() {
+    let mut files = package(NOTE);
+    files.insert("records/person.schema.json".to_owned(), PERSON.to_owned());
+    let policy = r#"forbid (principal in Group::"temps", action == Action::"read_records", resource);"#;
+    files.insert("policies.cedar".to_owned(), policy.to_owned());
+    let rig = Rig::with(files).await;
+    rig.add("art", "temps").await;
+    let (platform, who) = (rig.platform(), ["Kim Lee".to_owned()]);
+    let target = ImportTarget { character: "test".to_owned(), records: Some("person".to_owned()) };
+    let bytes = b"Key,name\r\nk,Kim Lee\r\n".to_vec();
+    let upload =
+        NewImport { target, options: ImportOptions::default(), name: "people.csv".to_owned(), bytes };
+    platform.upload_import(&rig.web("sam").await, upload).await.unwrap();
+    let id = rig.operator.find_person(&who).await.unwrap()[0].id;
+    let upload = Selection { uploads: [id].into(), ..Selection::default() };
+
+    for (name, sees) in [("sam", true), ("ann", true), ("sue", false), ("art", false)] {
+        let actor = rig.web(name).await;
+        let seen = [
+            !platform.find_person(&actor, &who).await.unwrap().is_empty(),
+            platform.export_person(&actor, &who, None).await.is_ok(),
+            platform.erasure_extent(&actor, &upload).await.is_ok(),
+            !platform.sees_only_part(&actor).await.unwrap(),
+        ];
+        assert_eq!(seen, [sees; 4], "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_case_that_proposes_or_follows_a_change_is_listed_as_holding_the_record() {
+    let mut files = package(NOTE);
+    let schema = r#"{ "type": "object", "required": ["name"],
+        "properties": { "name": { "type": "string" }, "iban": { "type": "string", "x-approval": "high" } },
+        "x-on-change": { "fields": ["name"], "open": { "name": "${{ record.values.name }}" } } }"#;
+    files.insert("records/supplier.schema.json".to_owned(), schema.to_owned());
+    let rig = Rig::with(files).await;
+    for values in [json!({ "name": "Kim" }), json!({ "name": "Kim Lee" }), json!({ "iban": "XX00" })] {
+        crate::records::write(&rig, "sam", "k", json!({ "values": values })).await.unwrap();
+    }
+    let found = rig.operator.find_person(&["Kim Lee".to_owned()]).await.unwrap();
+    let records = found.iter().filter(|item| item.kind == ErasureKind::Record).map(|item| item.id).collect();
+    let stays = rig.operator.extent(&Selection { records, ..Selection::default() }).await.unwrap().stays;
+    let cases = BTreeSet::from_iter(rig.all_cases().await);
+    assert_eq!((cases.len(), &cases), (2, &BTreeSet::from_iter(stays.iter().map(|item| item.id))));
+}
+
+/// Retention takes the others, so each must be about nothing but the case that wrote it.
+#[test]
+fn shipped_records_outlive_their_cases_unless_they_are_a_cases_own() {
+    let list = |folder| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let characters = list(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../characters"));
+    let mut own = BTreeSet::new();
+    for path in characters.flat_map(|character| list(character.join("records"))) {
+        let schema: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        if schema["x-outlives-cases"] != true {
+            own.insert(path.file_name().unwrap().to_str().unwrap().replace(".schema.json", ""));
+        }
+    }
+    assert_eq!(Vec::from_iter(own), ["arrival", "candidate", "project", "report"]);
+}

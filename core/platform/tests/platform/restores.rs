@@ -2,12 +2,13 @@
 
 use std::io::Cursor;
 
+use countersign_blocks::Incoming;
 use countersign_platform::{ActionState::*, *};
 use countersign_store::{Backup, Existing, Location};
 use countersign_types::Id;
 use serde_json::json;
 
-use crate::rig::*;
+use crate::{conversations::says, rig::*};
 
 const TWO_MAILS: &str = "steps:
   - { id: first, action: bank.mail, with: { to: '${{ input.to }}', amount: 1, repeatable: true } }
@@ -181,4 +182,99 @@ async fn a_case_that_was_erased_after_the_backup_is_erased_again() {
     );
     assert!(!rig.backup().await.windows(8).any(|bytes| bytes == b"Zqerased"));
     rig.operator.verify(&Default::default()).await.unwrap();
+}
+
+#[tokio::test]
+async fn nothing_expires_or_is_erased_until_the_lost_holds_could_be_repeated() {
+    for marked in [true, false] {
+        let mut rig = Rig::new("steps: [{ id: note, set: { n: 1 } }]").await;
+        rig.set(json!({ "oversight": { "retention_days": 1 } })).await;
+        let (held, old) = (rig.open("sam", json!({})).await, rig.open("sam", json!({})).await);
+        let (sam, ann) = (rig.web("sam").await, rig.web("ann").await);
+        let request = rig.platform().request_erasure(&sam, Selection::case(held), "Asked.").await.unwrap();
+        let digest = rig.platform().erasure_request(&ann, request).await.unwrap().1.digest().to_string();
+        let backup = rig.backup().await;
+        rig.platform().place_hold(&sam, held, "A dispute.").await.unwrap();
+        rig.pass(72 * HOUR).await;
+
+        rig.restore(&backup, marked).await;
+        assert!(rig.operator.apply_retention().await.unwrap().is_empty());
+        rig.under_review().await;
+        assert!(rig.operator.apply_retention().await.unwrap().is_empty());
+        refused(
+            rig.platform().approve_erasure(&rig.web("ann").await, request, &digest).await,
+            409,
+            "restored",
+        );
+        rig.platform().place_hold(&rig.web("sam").await, held, "A dispute.").await.unwrap();
+        rig.operator.release_after_restore().await.unwrap();
+        assert_eq!(rig.operator.apply_retention().await.unwrap().cases, [old].into());
+    }
+}
+
+#[tokio::test]
+async fn a_late_node_reopens_the_review_with_the_same_lost_time() {
+    let mut rig = Rig::new(MAIL).await;
+    let (case, witness) = (rig.open("sam", json!({})).await, rig.folder.path().join("witness"));
+    let backup = rig.backup().await;
+    rig.approve("ann", case).await.unwrap();
+    rig.restore(&backup, true).await;
+    let of_the_late_node = std::fs::read(&witness).unwrap();
+    std::fs::remove_file(&witness).unwrap();
+    let first = rig.under_review().await;
+    rig.operator.release_after_restore().await.unwrap();
+    rig.pass(HOUR).await;
+    rig.open("sam", json!({})).await;
+
+    std::fs::write(&witness, of_the_late_node).unwrap();
+    rig.restart().await;
+    let second = rig.under_review().await;
+    assert_eq!((second.last_change, second.found), (first.last_change, first.found));
+    assert!(second.id != first.id && second.reached > Some(second.found));
+    rig.operator.release_after_restore().await.unwrap();
+    rig.operator.catch_up_search().await.unwrap();
+    rig.operator.verify(&Default::default()).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_review_of_a_second_restore_does_not_clear_the_doubt_of_the_first() {
+    let mut rig = Rig::new(TWO_MAILS).await;
+    let (doubted, cleared) = (rig.open_to("d").await, rig.open_to("c").await);
+    rig.restore(&rig.backup().await, true).await;
+    rig.under_review().await;
+    rig.operator.clear_after_restore(&[(cleared, true)]).await.unwrap();
+    rig.operator.release_after_restore().await.unwrap();
+    rig.pass(HOUR).await;
+    let later = rig.open_to("l").await;
+
+    rig.restore(&rig.backup().await, true).await;
+    rig.under_review().await;
+    rig.operator.clear_after_restore(&[(cleared, true), (later, true), (doubted, false)]).await.unwrap();
+    refused(rig.operator.clear_after_restore(&[(doubted, true)]).await, 409, "earlier restore");
+}
+
+#[tokio::test]
+async fn a_message_that_is_fetched_again_after_the_release_is_not_answered_twice() {
+    let mut rig =
+        Rig::new("steps: [{ id: answer, action: conversation.reply, with: { text: Noted. } }]").await;
+    let now_from =
+        |rig: &Rig, who| Incoming { sent_at: Some(rig.platform().now()), ..says(who, "A lamp is out") };
+    let (backup, lost) = (rig.backup().await, now_from(&rig, "kim"));
+    rig.hear(lost.clone()).await;
+    rig.approve("ann", rig.all_cases().await[0]).await.unwrap();
+    rig.restore(&backup, true).await;
+    rig.operator.release_after_restore().await.unwrap();
+    rig.pass(HOUR).await;
+
+    rig.hear(lost).await;
+    rig.hear(now_from(&rig, "lee")).await;
+    rig.hear(now_from(&rig, "kim")).await;
+    let [again, new] = rig.all_cases().await.try_into().unwrap();
+    let split = rig.platform().split(&rig.web("sam").await, again, 0).await.unwrap();
+    rig.pass(HOUR).await;
+    let mut states = Vec::new();
+    for case in [again, split, new] {
+        states.push(rig.action(case).await.state);
+    }
+    assert_eq!((states, rig.chat.texts().len()), (vec![Unknown, Unknown, Pending], 1));
 }

@@ -185,3 +185,48 @@ async fn passages_leave_by_neither_a_record_nor_a_new_case_and_are_erased_with_t
     let claim = found["passages"][1]["case"].as_str().unwrap().parse().unwrap();
     assert_eq!(rig.operator.erase(&Selection::case(claim)).await.unwrap().cases.len(), 3);
 }
+
+#[tokio::test]
+async fn a_search_whose_source_is_erased_before_it_commits_keeps_no_passage() {
+    let rig = two_characters().await;
+    let (platform, hal, case) = (rig.platform(), rig.web("hal").await, rig.open("hal", json!({})).await);
+    let claims = CaseFilter { character: Some("claims".into()), ..CaseFilter::default() };
+    let claim = platform.cases(&hal, &claims, &PageRequest::default()).await.unwrap().items[0].id;
+    let plan = rig.task(case).await.id;
+    let has_searched = async || {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &rig.operator.metrics().await).unwrap();
+        text.contains(r#"kind="tool""#)
+    };
+    assert!(!has_searched().await);
+
+    // Without this table, the passages wait for the database as they do in an outage.
+    rig.database.execute("ALTER TABLE case_sources RENAME TO away").await.unwrap();
+    platform.complete_task(&hal, plan, &json!({})).await.unwrap();
+    while !has_searched().await {
+        tokio::task::yield_now().await;
+    }
+    assert_eq!(rig.operator.erase(&Selection::case(claim)).await.unwrap().cases, [claim].into());
+    rig.database.execute("ALTER TABLE away RENAME TO case_sources").await.unwrap();
+    rig.idle().await;
+    assert_eq!(rig.entries(case, "case.erased").await, [json!({ "character": "test", "way": "late_copy" })]);
+    assert!(rig.operator.find_person(&["kim@example.net".into()]).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn an_erasure_request_is_as_closed_as_its_case_is_today() {
+    let rig = two_characters().await;
+    let (platform, case) = (rig.platform(), rig.open("hal", json!({})).await);
+    let (hal, ann, hea) = (rig.web("hal").await, rig.web("ann").await, rig.web("hea").await);
+    let request = platform.request_erasure(&hal, Selection::case(case), "Kim asked.").await.unwrap();
+    assert_eq!(platform.erasure_requests(&ann).await.unwrap().len(), 1);
+    platform.complete_task(&hal, rig.task(case).await.id, &json!({})).await.unwrap();
+    rig.idle().await;
+
+    assert!(platform.erasure_requests(&ann).await.unwrap().is_empty());
+    refused(platform.erasure_request(&ann, request).await, 404, "no such erasure");
+    refused(platform.approve_erasure(&ann, request, "").await, 404, "no such erasure");
+    refused(platform.decline_erasure(&ann, request).await, 404, "no such erasure");
+    assert_eq!(platform.erasure_requests(&hea).await.unwrap()[0].reason, "Kim asked.");
+    platform.decline_erasure(&hea, request).await.unwrap();
+}

@@ -34,7 +34,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         _ => (StatusCode::OK, Vec::new()),
     };
     Ok(match platform.find_person(actor, &identifiers).await {
-        Ok(found) => render(user, status, &fields, Some(&found), &refused),
+        Ok(found) => {
+            render(user, status, &fields, Some((&found, platform.sees_only_part(actor).await?)), &refused)
+        }
         Err(error) => {
             let (status, problems) = problems(error, "identifiers", "The lines")?;
             render(user, status, &fields, None, &problems)
@@ -46,7 +48,7 @@ fn render(
     user: &User,
     status: StatusCode,
     fields: &Posted,
-    found: Option<&[ErasureItem]>,
+    found: Option<(&[ErasureItem], bool)>,
     problems: &[Problem],
 ) -> HttpResponse {
     let hint =
@@ -62,15 +64,15 @@ fn render(
         (IdentityBar { parent: Some(HOME), title: TITLE, ..IdentityBar::default() })
         (kit::error_summary(problems))
         div.narrow { (search) }
-        @if found.is_some() && user.platform.sees_only_part(&user.actor) {
-            (kit::banner(Tone::Attention, "There may be cases that you cannot read", html! {
+        @if found.is_some_and(|(_, is_partial)| is_partial) {
+            (kit::banner(Tone::Attention, "There may be cases or uploads that you cannot read", html! {
                 p { "They were not searched. Ask their staff too, or an operator, who can search all of them." }
             }))
         }
         @match found {
             None => {},
-            Some([]) => (kit::empty_state("Nothing matches", "Try their other addresses, numbers and names.", None)),
-            Some(found) => (user.form(html! {
+            Some(([], _)) => (kit::empty_state("Nothing matches", "Try their other addresses, numbers and names.", None)),
+            Some((found, _)) => (user.form(html! {
                 (kit::hidden("identifiers", typed))
                 (offered(found.iter()))
                 (kit::section("Found", html! {
