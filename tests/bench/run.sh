@@ -158,6 +158,7 @@ packages = ["$kit/../packages/bench"]
 url = "http://127.0.0.1:$stub_port/v1"
 model = "stub"
 local = true
+concurrency = $((concurrency > 64 ? concurrency : 64))
 
 [connectors.webhook.endpoints.sink]
 url = "http://127.0.0.1:$stub_port/sink"
@@ -212,7 +213,7 @@ measure() {
   stop_launched
 }
 
-# shellcheck disable=SC2329 # Called by the trap.
+# shellcheck disable=SC2317,SC2329 # Called by the trap.
 clean_up() {
   [[ -z ${driver_pid:-} ]] || kill "$driver_pid" 2>/dev/null || true
   stop_launched
