@@ -102,7 +102,10 @@ pub fn best<'a>(
                     (*counts.get(&word)?, having.get(&word).copied().unwrap_or(0.0));
                 Some(((passages - having + 0.5) / (having + 0.5)).ln_1p() * count / (count + damping))
             }));
-            (2 * weights.len() > query.len()).then(|| (weights.iter().sum::<f64>(), at))
+            // The title's words count for less than one, and are not enough by themselves.
+            let has_one =
+                (first..first + query.len()).any(|word| counts.get(&word).is_some_and(|&n| n >= 1.0));
+            (has_one && 2 * weights.len() > query.len()).then(|| (weights.iter().sum::<f64>(), at))
         };
         let mut scores = Vec::from_iter(candidates.iter().enumerate().filter_map(score));
         scores.sort_by(|(one, _), (other, _)| other.total_cmp(one));
