@@ -207,11 +207,11 @@ fn the_doctor_names_each_gap() {
         "user add EMAIL --group help-desk-approvers",
     ];
     finds("embedded.enabled = false", &without_model);
-    write(&folder, "countersign.toml", "characters = ['payables']\nembedded.enabled = false");
+    write(&folder, "countersign.toml", "characters = ['payables', 'front-desk']\nembedded.enabled = false");
     let (_, said) = countersign(folder.path(), &["doctor", "--data", "."]);
     assert!(
-        said.contains("`extract` has no model") && !said.contains("erp"),
-        "its settings use no ERP: {said}"
+        said.contains("`extract` has no model") && !said.contains("erp") && !said.contains("geocoder"),
+        "their settings use neither: {said}"
     );
     let small = "[models.default]\nurl = 'http://model.invalid/v1'\nmodel = 'small'\ncontext_tokens = 512";
     finds(

@@ -147,8 +147,12 @@ pub enum Origin {
 impl Workflow {
     /// Without the steps that these settings rule out for every case.
     pub fn steps_in_use(&self, settings: &serde_json::Value) -> Vec<&Step> {
-        let (scope, mut used, mut ids) =
-            (crate::Scope::new().with("settings", settings), Vec::new(), BTreeSet::new());
+        // Any use of an unknown is an error, which `false && …` still outweighs.
+        let unknown = serde_json::Value::Null;
+        let scope = ["input", "case", "steps"]
+            .into_iter()
+            .fold(crate::Scope::new(), |scope, name| scope.with(name, &unknown));
+        let (scope, mut used, mut ids) = (scope.with("settings", settings), Vec::new(), BTreeSet::new());
         for step in self.steps() {
             let may_succeed = |id: &String| ids.contains(id);
             let reached = match step.trigger_rule {

@@ -160,3 +160,27 @@ fn steps_may_be_written_in_any_order_and_yaml_keeps_text_as_text() {
     );
     assert_eq!(package.policies.unwrap().policies().count(), 1);
 }
+
+#[test]
+fn only_the_settings_rule_a_step_out() {
+    let mut files = example();
+    let conditions = [
+        ("off", "1 > 2 && has(input.text)"),
+        ("tested", "has(input.text)"),
+        ("optional", "input.?text.hasValue()"),
+        ("other_step", "has(steps.first.output)"),
+    ];
+    let steps = conditions.map(|(id, when)| {
+        format!("  - {{ id: {id}, depends_on: [first], when: '${{{{ {when} }}}}', set: {{}} }}\n")
+    });
+    files.insert(
+        "workflow.yaml".to_owned(),
+        format!("steps:\n  - {{ id: first, set: {{}} }}\n{}", steps.concat()),
+    );
+    let package = loaded(files);
+    let used = package.workflow.steps_in_use(&package.settings.defaults);
+    assert_eq!(
+        Vec::from_iter(used.iter().map(|step| &step.id)),
+        ["first", "tested", "optional", "other_step"]
+    );
+}

@@ -1,5 +1,6 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
+use countersign_packages::Package;
 use sea_query::Query;
 
 use super::{Directory, Grant, Installed, directory::NOT_INTACT};
@@ -62,6 +63,17 @@ impl Platform {
         self.add_characters(&mut directory).await?;
         self.add_lessons(&mut directory).await?;
         self.follow_providers(&directory).await;
+        Ok(directory)
+    }
+
+    /// As it would be once these packages are installed, each with whether the configuration switches it on.
+    pub(crate) async fn directory_with(&self, packages: Vec<(Arc<Package>, bool)>) -> Result<Directory> {
+        let mut directory = self.load_directory(None).await?;
+        for (package, configured) in packages {
+            let slug = package.character.slug.clone();
+            let installed = Installed::new(package, directory.settings.get(&slug), configured)?;
+            directory.characters.insert(slug, installed);
+        }
         Ok(directory)
     }
 

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::{PackageSource, SetAside, install::Found};
 use crate::{
-    Operator, Oversight, Platform, Result, approvals::approvals_needed, authority::Directory, settings,
+    Operator, Oversight, Platform, Result,
+    approvals::approvals_needed,
+    authority::{Directory, Installed},
 };
 
 #[derive(Debug, Clone, Default)]
@@ -42,18 +44,16 @@ impl Operator {
         sources: Vec<PackageSource>,
         named: &[String],
     ) -> Result<(Vec<Checkup>, Vec<SetAside>)> {
-        let (platform, directory) = (&self.0, self.0.directory().await?);
-        let (found, set_aside) = platform.load_sources(sources, named);
+        let (found, set_aside) = self.0.load_sources(sources, named);
+        let packages = found.values().map(|Found { package, configured, .. }| (package.clone(), *configured));
+        let directory = self.0.directory_with(packages.collect()).await?;
         let (mut checkups, mut health) = (Vec::new(), BTreeMap::new());
-        for (slug, Found { package, configured, .. }) in found {
-            let stored = directory.settings.get(&slug);
-            let oversight =
-                Oversight::of(&package, configured, stored.map(|stored| &stored.chosen.oversight))?;
+        for slug in found.into_keys() {
+            let Installed { package, settings, oversight, .. } = directory.require_character(&slug)?;
             let mut checkup = Checkup { character: slug, on: oversight.enabled, ..Checkup::default() };
             if checkup.on {
-                let settings = settings::effective(&package, stored);
-                examine_people(&directory, &package, &oversight, &mut checkup);
-                platform.examine_steps(&directory, &package, &settings, &mut health, &mut checkup).await;
+                examine_people(&directory, package, oversight, &mut checkup);
+                self.0.examine_steps(&directory, package, settings, &mut health, &mut checkup).await;
             }
             checkups.push(checkup);
         }

@@ -33,7 +33,10 @@ impl Platform {
         if let Some(why) = unfit(directory, &checkup.character, step, skill, &inputs, &*model) {
             let (impact, remedy) = (
                 format!("It always goes to {instead}."),
-                "Run that eval, or assign the skill to a stronger model.",
+                match super::choice::not_local(directory, &checkup.character, &*model) {
+                    Some(_) => "Assign the skill to a local model.",
+                    None => "Run that eval, or assign the skill to a stronger model.",
+                },
             );
             checkup.gap(format!("Step `{id}` may not use its model. {why}"), &impact, remedy);
         }
