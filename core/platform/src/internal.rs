@@ -43,8 +43,7 @@ impl Platform {
                 let within = countersign_packages::parse_duration(&json!(text("within")));
                 let due_at =
                     draft.state.opened_at + within.ok_or_else(|| Error::invalid("within", "is too long"))?;
-                (draft.state.due_at, draft.state.overdue) = (Some(due_at), false);
-                draft.log("case.deadline_set", json!({ "due_at": due_at.to_string() }), []);
+                draft.set_deadline(due_at);
                 return Ok(json!({ "case": case }));
             }
             let reads = |person| {

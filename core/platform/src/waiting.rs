@@ -131,14 +131,30 @@ impl Draft<'_> {
         let after = |count| hours(count).map(|span| self.now + span);
         let oversight = self.today().map(|today| &today.oversight);
         let escalate_at = oversight.and_then(|oversight| after(oversight.escalate_after_hours));
-        let limits = [escalate_at.or(after(USUALLY_DUE_AFTER_HOURS)), expires_at, self.state.due_at];
         Waiting {
             since: self.now,
-            due_at: limits.into_iter().flatten().min().unwrap_or(self.now),
+            due_at: self.item_due_at(self.now, expires_at),
             assignee: None,
             remind_at: oversight.and_then(|oversight| after(oversight.remind_after_hours)),
             escalate_at,
             expires_at,
+        }
+    }
+
+    fn item_due_at(&self, since: Timestamp, expires_at: Option<Timestamp>) -> Timestamp {
+        let escalation = self.today().and_then(|today| hours(today.oversight.escalate_after_hours));
+        let usual = escalation.or(hours(USUALLY_DUE_AFTER_HOURS)).map(|span| since + span);
+        [usual, expires_at, self.state.due_at].into_iter().flatten().min().unwrap_or(since)
+    }
+
+    /// What already waits moves in the inbox with it.
+    pub fn set_deadline(&mut self, due_at: Timestamp) {
+        (self.state.due_at, self.state.overdue) = (Some(due_at), false);
+        self.log("case.deadline_set", json!({ "due_at": due_at.to_string() }), []);
+        let moved =
+            |(serial, item): (Serial, &Waiting)| (serial, self.item_due_at(item.since, item.expires_at));
+        for (serial, due_at) in self.state.waiting().map(moved).collect::<Vec<_>>() {
+            self.state.waiting_mut(serial).into_iter().for_each(|item| item.due_at = due_at);
         }
     }
 

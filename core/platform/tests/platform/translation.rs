@@ -51,7 +51,13 @@ async fn a_translation_is_neither_bound_nor_sent_and_does_not_outlive_an_edit() 
 
 #[tokio::test]
 async fn a_step_moves_the_deadline() {
-    let rig = Rig::new("steps: [{ id: due, action: internal.set_deadline, with: { within: 3h } }]").await;
+    let steps = "steps:
+  - { id: mail, action: bank.mail, with: { to: office } }
+  - { id: due, action: internal.set_deadline, with: { within: 3h } }";
+    let rig = Rig::new(steps).await;
     let case = rig.case(rig.open("sam", json!({})).await).await;
     assert_eq!(case.due_at, Some(case.opened_at + 3 * HOUR));
+    let (ann, filter, page) = (rig.web("ann").await, Default::default(), Default::default());
+    let inbox = rig.platform().approvals(&ann, &filter, &page).await.unwrap();
+    assert_eq!(Vec::from_iter(inbox.items.iter().map(|row| Some(row.due_at))), [case.due_at]);
 }
