@@ -133,7 +133,11 @@ fn subject(actor: &Actor, state: &CaseState, screen: &Screen, rows: &[Row]) -> R
     let title = title.unwrap_or_else(|| title_of(state.id, None));
     let mut steps = Map::new();
     for id in &screen.steps {
-        let Some(run) = state.run.get(&id.clone().into()) else { continue };
+        let Some(run) = state.run.get(&id.clone().into()) else {
+            // So that `has(steps.id.output)` is false, and no error, until the step starts.
+            steps.insert(id.clone(), json!({}));
+            continue;
+        };
         let output = run.output.map(read).transpose()?.map(|output| ("output", output));
         steps.insert(id.clone(), output.into_iter().chain([("status", json!(run.status))]).collect());
     }
