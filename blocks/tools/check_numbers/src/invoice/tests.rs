@@ -35,6 +35,11 @@ fn a_right_copy_is_read_and_an_account_that_it_left_out_is_found() {
 }
 
 #[test]
+fn a_german_invoice_number_is_no_account() {
+    assert!(super::words::ibans("Rechnung Nr. 2026-0158 vom 15.12.2026").is_empty());
+}
+
+#[test]
 fn no_other_figure_of_the_page_passes_for_the_total_even_if_it_adds_up() {
     let unlabelled = PAGE.replace("Subtotal", "Total").replace("Total £", "In all £");
     for page in [PAGE, &unlabelled] {
