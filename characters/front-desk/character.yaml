@@ -60,4 +60,8 @@ input:
       title: Language
       description: Of the reply, if the text does not make it clear.
       type: string
-      enum: [en, de, fr, es]
+      oneOf:
+        - { const: en, title: English }
+        - { const: de, title: German }
+        - { const: fr, title: French }
+        - { const: es, title: Spanish }

@@ -33,6 +33,14 @@ function preventDoubleSubmits() {
   });
 }
 
+/** On a phone the navigation scrolls sideways, and the reader's place in it could be out of sight. */
+function showPlace() {
+  const [nav, place] = [document.querySelector(".sidebar nav"), document.querySelector(".sidebar [aria-current]")?.getBoundingClientRect()];
+  if (nav && place) nav.scrollBy(place.x + (place.width - innerWidth) / 2, 0);
+}
+
+showPlace();
+matchMedia("(width < 68rem)").addEventListener("change", showPlace);
 localiseTimes(document);
 document.addEventListener("refreshed", () => localiseTimes(document));
 preventDoubleSubmits();

@@ -58,6 +58,7 @@ function replaceContent(main, fresh) {
   main.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
   document.dispatchEvent(new Event("refreshed"));
   for (const { id, left, top } of scrolled) document.getElementById(id)?.scrollTo(left, top);
+  showPoints();
   const again = [...main.querySelectorAll("a, button, summary, [tabindex]")].find((control) => identify(control) === focused);
   if (!active?.isConnected && again instanceof HTMLElement) again.focus({ preventScroll: true });
   return true;
@@ -90,9 +91,18 @@ async function keepFresh(main) {
 const main = document.querySelector("main");
 if (main) void keepFresh(main);
 
-// A large graph opens at the step where the case stands, and a long text at its first highlight.
-for (const box of document.querySelectorAll("[data-scrolls]")) {
-  const point = (box.querySelector("mark, .attention, .bad") ?? box.querySelector(".progress"))?.getBoundingClientRect();
-  const frame = box.getBoundingClientRect();
-  if (point) box.scrollBy(point.x - frame.x - (frame.width - point.width) / 2, point.y - frame.y - frame.height / 3);
+/** Where each box was last turned to, so that a refresh which changes nothing leaves the reader's scrolling alone. */
+const turnedTo = new Map();
+
+/** A large graph shows the step where the case stands, and a long text its first highlight. */
+function showPoints() {
+  for (const box of document.querySelectorAll("[data-scrolls]")) {
+    const point = box.querySelector("mark, .attention") ?? box.querySelector(".progress") ?? box.querySelector(".bad");
+    if (!point || turnedTo.get(box.id) === point.textContent) continue;
+    turnedTo.set(box.id, point.textContent);
+    const [at, frame] = [point.getBoundingClientRect(), box.getBoundingClientRect()];
+    box.scrollBy(at.x - frame.x - (frame.width - at.width) / 2, at.y - frame.y - frame.height / 3);
+  }
 }
+
+showPoints();

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
 
-use crate::{Summary, shape::Shape, text::unmasked, value};
+use crate::{shape::Shape, text, text::unmasked, value};
 
 /// Past this, the comparison of two texts settles for a coarser answer.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -16,15 +16,23 @@ const SHORTEST_COMPARED_BY_WORD: usize = 40;
 
 type Change<'v> = (String, Option<&'v Value>, Option<&'v Value>);
 
-pub fn diff(before: &Value, after: &Value, schema: Option<&Value>) -> Markup {
+/// Each field that differs, under the `headings` of its two sides. Nothing that differs is left out.
+pub fn diff(before: &Value, after: &Value, schema: Option<&Value>, headings: [&str; 2]) -> Markup {
     let shape = schema.map_or(Shape::FREE, Shape::of);
     let mut changes = Vec::new();
     collect(String::new(), Some(before), Some(after), &mut changes);
-    let rows = changes.iter().fold(Summary::default(), |rows, (path, before, after)| {
-        let label = if path.is_empty() { "Everything".to_owned() } else { shape.locate(path).1 };
-        rows.row(&label, change(*before, *after))
-    });
-    html! { div.diff { @if changes.is_empty() { p.muted { "Nothing is different." } } @else { (rows) } } }
+    html! {
+        @if changes.is_empty() { p.muted { "Nothing is different." } } @else {
+            dl.diff {
+                @for (path, before, after) in changes {
+                    div {
+                        dt.unseen[path.is_empty()] { @if path.is_empty() { "Everything" } @else { (text(&shape.locate(&path).1)) } }
+                        (change(before, after, headings))
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn collect<'v>(
@@ -56,17 +64,20 @@ fn collect<'v>(
     }
 }
 
-fn change(before: Option<&Value>, after: Option<&Value>) -> Markup {
+fn change(before: Option<&Value>, after: Option<&Value>, [old, new]: [&str; 2]) -> Markup {
+    let whole = |heading, side: Option<&Value>| {
+        html! {
+            span.side { (heading) }
+            @match side { Some(side) => (value(side, None)), None => span.muted { "Not there" } }
+        }
+    };
     match (before, after) {
         (Some(Value::String(before)), Some(Value::String(after)))
             if before.len() >= SHORTEST_COMPARED_BY_WORD =>
         {
-            words(before, after)
+            html! { dd.by-word { span.side { del { (old) } " " ins { (new) } } (words(before, after)) } }
         }
-        _ => html! {
-            @if let Some(before) = before { del.whole { span.unseen { "Was: " } (value(before, None)) } }
-            @if let Some(after) = after { ins.whole { span.unseen { "Now: " } (value(after, None)) } }
-        },
+        _ => html! { dd.neutral { (whole(old, before)) } dd.progress { (whole(new, after)) } },
     }
 }
 
@@ -98,9 +109,22 @@ mod tests {
         let before = json!({ "same": "untouched", "text": letter("Monday"), "lines": [{ "n": 11 }, { "n": 22 }, { "n": 33 }] });
         let after =
             json!({ "same": "untouched", "text": letter("Friday"), "lines": [{ "n": 11 }, { "n": 33 }] });
-        let page = diff(&before, &after, None).0;
+        let page = diff(&before, &after, None, ["Was", "Now"]).0;
         assert!(page.contains("<del>Monday,</del><ins>Friday,</ins> &lt;b&gt;"), "{page}");
         assert!(page.contains("Lines, item 2") && page.contains("22"), "{page}");
         assert!(!page.contains("untouched") && !page.contains("33"), "{page}");
+    }
+
+    #[test]
+    fn a_removed_item_is_one_difference_and_a_swap_is_not_hidden() {
+        let paths = |before: Value, after: Value| {
+            let mut found = Vec::new();
+            collect(String::new(), Some(&before), Some(&after), &mut found);
+            found.into_iter().map(|(path, ..)| path).collect::<Vec<_>>()
+        };
+        assert_eq!(paths(json!({ "a": [1, 2, 3, 4] }), json!({ "a": [1, 3, 4] })), ["a.1"]);
+        assert_eq!(paths(json!([1, 2, 3]), json!([2, 1, 3])), ["0", "1"]);
+        assert_eq!(paths(json!([1, 1]), json!([1, 1, 1])), ["0"]);
+        assert_eq!(paths(json!([{ "x": 1, "y": 1 }]), json!([{ "x": 1 }])), ["0.y"]);
     }
 }

@@ -94,7 +94,16 @@ pub(crate) fn deciding() -> Examples {
             document("Since Tuesday the street light has been out.", std::iter::once(14..43)),
         ),
         ("Lines, with many columns", value(&json!([line, line]), None)),
-        ("Diff", diff(&version("Monday", 120), &version("Friday", 102), None)),
+        ("Diff", diff(&version("Monday", 120), &version("Friday", 102), None, ["Was", "Now"])),
+        (
+            "Diff, with hostile text",
+            diff(
+                &json!({ "teams": ["Roads", "Bins"] }),
+                &json!({ "teams": ["Bins"], "note": awkward() }),
+                None,
+                ["Before", "After"],
+            ),
+        ),
         ("Graph", graph("example-graph", "Five steps", &branching)),
         ("Graph of 200 steps", graph("example-large-graph", "200 steps", &many)),
         ("Row to tick", row.render()),

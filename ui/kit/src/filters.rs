@@ -44,15 +44,6 @@ pub fn menu<V: AsRef<str>, L: AsRef<str>>(field: Field<'_>, options: &[(V, L)], 
     }
 }
 
-/// Ready-made views of one list: each a label, an address, and whether it is the one shown.
-pub fn views(label: &str, views: &[(&str, String, bool)]) -> Markup {
-    html! {
-        nav.views aria-label=(label) {
-            @for (label, href, current) in views { a href=(href) aria-current=[current.then_some("true")] { (label) } }
-        }
-    }
-}
-
 /// The filters in force: each its words, and the address of the list without it.
 pub fn chips(filters: &[(String, String)], without_any: &str) -> Markup {
     html! {
@@ -73,7 +64,6 @@ pub(crate) fn examples() -> Examples {
     vec![
         ("Search", search_form("/cases", "Search the examples", &awkward(), true, state("example-state"))),
         ("Inline controls", inline_controls(state("example-inline"), "Show")),
-        ("Views", views("Example views", &[("All", link(), true), ("Mine", link(), false)])),
         ("Chips", chips(&[("State: Done".to_owned(), link()), (awkward(), link())], "/cases")),
     ]
 }

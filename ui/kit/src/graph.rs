@@ -9,7 +9,7 @@ use crate::{Tone, text};
 
 const WIDTH: usize = 176;
 const HEIGHT: usize = 48;
-const MOST_LETTERS: usize = 23;
+const MOST_LETTERS: usize = 20;
 
 pub struct Node {
     pub name: String,

@@ -24,14 +24,14 @@ mod triage;
 mod value;
 mod workplace;
 
-pub use admin::{before_and_after, checkbox, named_button, shown_once, subnavigation};
+pub use admin::{checkbox, named_button, shown_once, subnavigation};
 pub use assets::{Asset, CONTENT_SECURITY_POLICY};
 pub use chart::{Chart, Stat, bars, number, stats};
 pub use control::{Field, Weight, button, hidden, link_button};
 pub use diff::diff;
 pub use document::{Mail, document};
 pub use feedback::{Problem, Tone, banner, empty_state, error_summary, receipt, tag};
-pub use filters::{chips, inline_controls, menu, search_form, views};
+pub use filters::{chips, inline_controls, menu, search_form};
 pub use form::{Form, Posted};
 pub use graph::{Node, graph};
 pub use layout::{

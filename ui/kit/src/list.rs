@@ -104,7 +104,7 @@ pub fn steps(steps: impl IntoIterator<Item = Step>) -> Markup {
         ol.steps {
             @for Step { id, name, note, status: (tone, status), detail } in steps {
                 li.(tone.class()) id=(id) {
-                    div.step-head { h3 { (text(&name)) } span.muted { (note) } (tag(tone, status)) }
+                    div.step-head { div { h3 { (text(&name)) } span.muted { (note) } } (tag(tone, status)) }
                     div.stack { (detail) }
                 }
             }

@@ -126,7 +126,10 @@ fn records(items: &[Value], shape: &Shape<'_>, marks: Highlighter<'_>) -> Option
             }
         }
     };
-    Some(if columns.len() > MOST_FITTING_COLUMNS {
+    let holds_prose = |(name, ..): &&(&str, String, &Shape<'_>)| {
+        items.iter().filter_map(|item| item.get(name)?.as_str()).any(|words| !is_short(words))
+    };
+    Some(if columns.len() > MOST_FITTING_COLUMNS || columns.iter().filter(holds_prose).count() > 2 {
         html! { div.wide-table tabindex="0" { (table) } }
     } else {
         table

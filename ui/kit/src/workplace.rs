@@ -49,8 +49,7 @@ pub struct BoardLane {
 pub struct BoardCard {
     pub title: String,
     pub href: String,
-    /// Labelled values. Only a screen reader gets the labels.
-    pub facts: Vec<(String, Markup)>,
+    pub facts: Vec<Markup>,
 }
 
 /// Lanes wrap, so that none is out of sight.
@@ -65,7 +64,7 @@ pub fn board(lanes: impl IntoIterator<Item = BoardLane>) -> Markup {
                             @for card in &cards {
                                 li.card {
                                     a href=(card.href) { (text(&card.title)) }
-                                    ul.facts { @for (label, fact) in &card.facts { li { span.unseen { (label) ": " } (fact) } } }
+                                    ul.facts { @for fact in &card.facts { li { (fact) } } }
                                 }
                             }
                         }
@@ -93,11 +92,8 @@ pub fn progress(label: &str, done: usize, all: usize) -> Markup {
 }
 
 pub(crate) fn examples() -> Examples {
-    let card = |title: String| BoardCard {
-        title,
-        href: "#".to_owned(),
-        facts: vec![("Status".to_owned(), tag(Tone::Neutral, "Waiting"))],
-    };
+    let card =
+        |title: String| BoardCard { title, href: "#".to_owned(), facts: vec![tag(Tone::Neutral, "Waiting")] };
     let lanes = [
         BoardLane {
             name: "Highways".to_owned(),

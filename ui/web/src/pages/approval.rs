@@ -3,11 +3,11 @@
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Summary, Tone, Weight};
 use countersign_platform::{
-    ActionState, ApprovalView, Decision, Error, FileRef, ItemId, Manner, Result, Verdict,
+    ActionState, ApprovalView, Decision, Error, FileRef, ItemId, Manner, Result, SpotCheckView, Verdict,
 };
 use maud::{Markup, html};
 
-use super::{case, conversation, inbox};
+use super::{case, conversation, inbox, spot_checks};
 use crate::{
     parts::{
         action, claim, evidence,
@@ -84,8 +84,8 @@ fn comment_field(decision: &str) -> (&'static str, &'static str) {
 async fn record(user: &User, id: ItemId, fields: &Posted) -> Result<String> {
     let comment = fields.get(comment_field(fields.get("decision")).0);
     let verdict = match fields.get("decision") {
-        "accept" => return super::spot_checks::record(user, id, None).await,
-        "object" => return super::spot_checks::record(user, id, Some(comment)).await,
+        "accept" => return spot_checks::record(user, id, None).await,
+        "object" => return spot_checks::record(user, id, Some(comment)).await,
         "approve" => Verdict::Approve,
         "reject" if comment.trim().is_empty() => {
             return Err(Error::invalid("comment", "for rejecting is required"));
@@ -143,7 +143,7 @@ pub async fn changes_since(user: &User, view: &ApprovalView, seen: &str) -> Resu
     };
     Ok(html! {
         @if payload != action.payload {
-            (kit::card("What changed since you saw it", editors(user, view).await?, kit::diff(&payload, &action.payload, action::schema(view))))
+            (kit::card("What changed since you saw it", editors(user, view).await?, kit::diff(&payload, &action.payload, action::schema(view), ["You saw", "Now"])))
         }
         @if route != action.route {
             @let routes = Summary::default().row("Was", action::carrier(&route)).row("Now", action::carrier(&action.route));
@@ -167,6 +167,7 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
     let view = user.platform.approval(&user.actor, user.id("approval")?).await?;
     let ApprovalView { action, case, .. } = &view;
     let (pending, assignee) = (action.state == ActionState::Pending, action.assignee.as_deref());
+    let is_to_check = matches!(view.spot_check, Some(SpotCheckView::Open { may_check: true }));
     let facts = [
         Some(words::tag(words::action(action.state))),
         Some(words::tag(words::risk(action.risk))),
@@ -178,11 +179,13 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
     let skip = inbox::within_filter(user, &format!("/approvals/{}/next", action.id), &[]);
     let actions = html! {
         @if let Some(claim) = claim::button(user, assignee, view.claimed, &view.takers).filter(|_| pending) { (claim) }
-        @if !view.takers.is_empty() || view.cannot_decide.is_none() {
+        @if !is_to_check && (!view.takers.is_empty() || view.cannot_decide.is_none()) {
             (kit::shortcut('j', "Go to the next approval", kit::link_button(Weight::Plain, if pending { "Skip" } else { "Next" }, &skip)))
         }
     };
-    let receipt = receipt(user).await;
+    let receipt = receipt(user).await.or(spot_checks::receipt(user).await);
+    let inbox = address(user, None, &[]);
+    let parent = if is_to_check { (spot_checks::TITLE, spot_checks::PATH) } else { ("Inbox", &*inbox) };
     // The item just decided often has the same title as this one.
     let heading = format!("{}{}", if receipt.is_some() { "Next: " } else { "" }, action.title);
     let changes = match refused.stale {
@@ -192,14 +195,17 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
     let passages = user.platform.passages(&user.actor, action.id).await?;
     let proposal = html! {
         @if let Some(first) = action.unedited.as_ref().filter(|first| **first != action.payload && changes.0.is_empty()) {
-            (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view))))
+            (kit::card("Changed by a person", editors(user, &view).await?, kit::diff(first, &action.payload, action::schema(&view), ["First proposed", "Now"])))
         }
         (translation::card(user, &case.character, pending && case.can_work, &passages))
         (effect(&view))
     };
+    let check = view.spot_check.as_ref().map_or(html! {}, |check| {
+        spot_checks::part(user, check, refused.fields.get("objection"), &refused.problems)
+    });
     let content = html! {
         (receipt.unwrap_or_default())
-        (IdentityBar { parent: Some(("Inbox", &address(user, None, &[]))), title: &heading, facts: facts.into_iter().flatten().collect(), actions: Some(actions) })
+        (IdentityBar { parent: Some(parent), title: &heading, facts: facts.into_iter().flatten().collect(), actions: Some(actions) })
         (kit::error_summary(&refused.problems))
         @if let Some(why) = &refused.stale {
             @let typed = refused.fields.get(comment_field(refused.fields.get("decision")).0);
@@ -216,9 +222,10 @@ async fn render(user: &User, status: StatusCode, refused: Refused) -> Result<Htt
         @if let Some(note) = &action.note { (kit::banner(Tone::Attention, "Take note", html! { p { (kit::message(note)) } })) }
         @if let Some(channel) = case.conversation.as_ref().filter(|_| pending && action.to_sender.is_some()) { (conversation::window(user, channel)) }
         @if !pending { @let (tone, state) = words::action(action.state); (kit::banner(tone, state, action::votes(action))) }
+        @if !is_to_check { (check) }
         (kit::columns(proposal, html! { (grounds(&view)) @if pending { (approvers(user, &view)) } }))
         @if pending { (decision(user, &view, &refused)) }
-        @if let Some(check) = &view.spot_check { (super::spot_checks::part(user, check, refused.fields.get("objection"), &refused.problems)) }
+        @if is_to_check { (check) }
     };
     let mut page = user.frame(&action.title, content);
     page.live = translation::is_under_way(&passages);

@@ -95,14 +95,13 @@ async fn render(user: &User, status: StatusCode, refused: &Refused) -> Result<Ht
         @if case.erased_at.is_some() {
             (history(user, &case, &entries))
         } @else if case.readable {
+            (crate::parts::workflow::waiting(&case))
             (level.overview())
             (kit::columns(
                 html! {
+                    @if let Some(channel) = &case.conversation { (super::conversation::card(user, &case, channel)) }
                     (kit::card("Steps", None, level.list(user, &work)))
-                    @match &case.conversation {
-                        Some(channel) => (super::conversation::card(user, &case, channel)),
-                        None => (passed_on(user, &case, refused)),
-                    }
+                    @if case.conversation.is_none() { (passed_on(user, &case, refused)) }
                     (super::teamwork::card(user, &case).await?)
                 },
                 html! {

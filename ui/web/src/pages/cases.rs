@@ -106,7 +106,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         (IdentityBar { title: "Cases", actions: Some(actions), ..IdentityBar::default() })
         (kit::error_summary(&problems))
         div.stack {
-            (kit::views("Views", &VIEWS.map(view)))
+            (kit::subnavigation("Views", VIEWS.map(view)))
             (kit::search_form(PATH, "Search cases", choices.get("q"), !problems.is_empty(), controls(&choices, &menus, &problems)))
             (kit::chips(&chips, PATH))
         }

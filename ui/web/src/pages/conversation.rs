@@ -107,7 +107,7 @@ fn content(
             (window(user, conversation))
             (form("write", html! {
                 (Field::new("text", "Your reply", problems).hint(reply_hint).textarea(4, typed.get("text")))
-                div { (kit::button(Weight::Plain, "Send the reply")) }
+                div { (kit::button(Weight::Primary, "Send the reply")) }
             }))
             @if !is_closed(case) {
                 (kit::disclosure("merge", "Merge into another case", typed.get("do") == "merge", form("merge", html! {

@@ -108,7 +108,7 @@ fn render(
         @if let Some(edited) = edited {
             (kit::hidden("reviewed", &fingerprint(edited)))
             (kit::card("Your changes", None, html! {
-                (kit::diff(&action.payload, edited, action::schema(view)))
+                (kit::diff(&action.payload, edited, action::schema(view), ["Now", "If saved"]))
                 @if view.cannot_decide.is_none() {
                     p.muted { (consequence) }
                     div { (kit::button(Weight::Primary, "Save these changes")) }

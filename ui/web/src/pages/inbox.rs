@@ -190,7 +190,7 @@ fn task_table(user: &User, tasks: &[TaskRow]) -> Markup {
     html! {
         @for (first, count) in causes.into_values().filter(|(_, count)| *count > 1) {
             (kit::banner(Tone::Neutral, &format!("{count} of these have one cause"), html! {
-                p { (kit::message(&first.reason)) " " a href={ "/tasks/" (first.id) "#alike" } { "Retry them together" } }
+                p { (kit::text(&first.character_name)) ": " (kit::message(&first.reason)) " " a href={ "/tasks/" (first.id) "#alike" } { "Retry them together" } }
             }))
         }
         (Table { caption: "To do", headings: ["Case", "Status", "Owner", "Deadline"], rows: rows.collect() })

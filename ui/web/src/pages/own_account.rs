@@ -116,10 +116,14 @@ fn show(user: &User, typed: &Posted, problems: &[Problem]) -> HttpResponse {
         bar,
         html! {
             (kit::error_summary(problems))
-            (kit::columns(tokens, lent))
-            (language_card(user, problems))
-            (kit::tile("Sign-in and sessions", "Add a second step, and see where you are signed in.", "/account/sign-in"))
-            (kit::tile("Approve from chat", "Link Telegram or WhatsApp, and decide there.", "/account/chats"))
+            (kit::columns(
+                html! { (lent) (tokens) },
+                html! {
+                    (kit::tile("Sign-in and sessions", "Add a second step, and see where you are signed in.", "/account/sign-in"))
+                    (kit::tile("Approve from chat", "Link Telegram or WhatsApp, and decide there.", "/account/chats"))
+                    (language_card(user, problems))
+                },
+            ))
         },
     )
 }

@@ -7,22 +7,24 @@ use maud::{Markup, html};
 
 use crate::{respond, visit::User};
 
-const TITLE: &str = "Spot checks";
+pub const TITLE: &str = "Spot checks";
+pub const PATH: &str = "/spot-checks";
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
     let page = PageRequest { limit: None, cursor: user.visit.query("cursor") };
     let waiting = user.platform.spot_checks(&user.actor, &InboxFilter::default(), &page).await?;
     let rows = waiting.items.iter().map(|row| {
-        let link = html! { a href=(format!("/approvals/{}", row.id)) { (kit::text(&row.title)) } };
-        [link, kit::text(&row.case_title), kit::text(&row.character_name), kit::time(row.proposed_at)]
+        let link = html! { a href=(format!("/approvals/{}", row.id)) { (kit::text(&row.case_title)) } };
+        [link, kit::text(&row.title), kit::text(&row.character_name), kit::time(row.proposed_at)]
     });
     let content = html! {
         (IdentityBar { title: TITLE, ..IdentityBar::default() })
+        (receipt(user).await.unwrap_or_default())
         @if waiting.items.is_empty() {
             (kit::empty_state("Nothing to check", "A sample of the actions that run without approval comes here afterwards.", None))
         } @else {
             p.narrow.muted { "These ran without approval. If people object to too many, the character's autonomy falls." }
-            (Table { caption: "Actions to check", headings: ["Action", "Case", "Character", "Proposed"], rows: rows.collect() })
+            (Table { caption: "Actions to check", headings: ["Case", "Action", "Character", "Proposed"], rows: rows.collect() })
             (user.pager("cursor", waiting.next.as_deref()))
         }
     };
@@ -37,10 +39,20 @@ pub async fn record(user: &User, id: ItemId, objection: Option<&str>) -> Result<
         .spot_checks(&user.actor, &InboxFilter::default(), &PageRequest { limit: Some(1), cursor: None })
         .await;
     let next = next.ok().and_then(|mut page| page.items.pop());
-    Ok(next.map_or("/spot-checks".to_owned(), |row| format!("/approvals/{}", row.id)))
+    let next = next.map_or(PATH.to_owned(), |row| format!("/approvals/{}", row.id));
+    Ok(respond::address(&next, [("checked", &*id.to_string())]))
 }
 
-/// The end of an action's page.
+/// Confirms the check that led here, from what is stored and not from the address.
+pub async fn receipt(user: &User) -> Option<Markup> {
+    let view = user.platform.approval(&user.actor, user.visit.query("checked")?.parse().ok()?).await.ok()?;
+    let SpotCheckView::Checked { objection, .. } = &view.spot_check? else { return None };
+    let (tone, verdict) =
+        if objection.is_some() { (Tone::Neutral, "Objected to") } else { (Tone::Good, "Found right") };
+    Some(kit::receipt(tone, &format!("{verdict}: {}", view.action.title), super::case::link(&view.case)))
+}
+
+/// For an action's page: the question, or what was answered.
 pub fn part(user: &User, check: &SpotCheckView, typed: &str, problems: &[Problem]) -> Markup {
     match check {
         SpotCheckView::Open { may_check: false } => html! {},

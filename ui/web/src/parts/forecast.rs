@@ -30,7 +30,7 @@ pub fn card(user: &User, slug: &str, cases: Option<usize>) -> Markup {
             }
             p {
                 "For " (kit::count(cases, "case")) ", expect "
-                strong { @if least == most { "about " } @else { (least) " to " } (kit::count(most, "item")) }
+                strong { @if least == most { "about " } @else if least == 0 { "up to " } @else { (least) " to " } (kit::count(most, "item")) }
                 " in people's inboxes. Flagged text and answers that fail their checks add more."
             }
         }

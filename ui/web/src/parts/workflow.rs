@@ -1,6 +1,6 @@
 //! A case's steps, one level at a time: the top, or one item or round of a loop.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use countersign_kit::{self as kit, Node, Step, Tone, Weight};
 use countersign_platform::{
@@ -14,6 +14,9 @@ use crate::visit::User;
 
 /// More items than this with one status are folded away.
 const MOST_ITEMS_IN_VIEW: usize = 24;
+/// More steps than this that have not started are folded away.
+const MOST_LATER_STEPS_IN_VIEW: usize = 3;
+const MOST_WAITING_NAMED: usize = 5;
 
 pub struct Level<'c> {
     case: &'c CaseView,
@@ -126,11 +129,9 @@ impl<'c> Level<'c> {
         }
     }
 
-    /// The way back out of a loop, and the graph.
+    /// The way back out of a loop, and the graph of the steps that were not skipped.
     pub fn overview(&self) -> Markup {
-        let places: HashMap<_, _> =
-            self.steps.iter().enumerate().map(|(at, step)| (id_of(step.key.as_str()), at)).collect();
-        let node = |step: &&StepView| {
+        let node = |step: &StepView, after| {
             let (tone, status) = self.status(step);
             let status = match self.loops.get(id_of(step.key.as_str())) {
                 Some(items) if step.status == Some(StepStatus::Running) => {
@@ -146,9 +147,20 @@ impl<'c> Level<'c> {
                 name: step.title.clone(),
                 status: (tone, status),
                 href: format!("#step-{}", step.key),
-                after: step.depends_on.iter().filter_map(|id| places.get(id.as_str()).copied()).collect(),
+                after,
             }
         };
+        // Whatever follows a skipped step is drawn after what that one followed.
+        let (mut nodes, mut places) = (Vec::new(), HashMap::<_, BTreeSet<usize>>::new());
+        for step in &self.steps {
+            let earlier = step.depends_on.iter().filter_map(|id| places.get(id.as_str()));
+            let mut place: BTreeSet<_> = earlier.flatten().copied().collect();
+            if step.status != Some(StepStatus::Skipped) {
+                nodes.push(node(step, Vec::from_iter(place)));
+                place = BTreeSet::from([nodes.len() - 1]);
+            }
+            places.insert(id_of(step.key.as_str()), place);
+        }
         let outer = self.case.steps.iter().find(|step| step.key.as_str() == level_of(self.within));
         html! {
             @if let Some(outer) = outer {
@@ -158,7 +170,7 @@ impl<'c> Level<'c> {
                     a href=(address(self.case, outer.key.as_str())) { (kit::text(&outer.title)) }
                 }
             }
-            @if self.steps.len() > 1 { (kit::graph("workflow", "Workflow", &self.steps.iter().map(node).collect::<Vec<_>>())) }
+            @if nodes.len() > 1 { (kit::graph("workflow", "Workflow", &nodes)) }
         }
     }
 
@@ -173,11 +185,16 @@ impl<'c> Level<'c> {
         // Most branches of a large workflow do not apply to any one case.
         let (skipped, others): (Vec<&StepView>, Vec<_>) =
             self.steps.iter().partition(|step| step.status == Some(StepStatus::Skipped));
+        let to_come = others.iter().filter(|step| step.status.is_none()).count();
+        let (later, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|step| step.status.is_none() && to_come > MOST_LATER_STEPS_IN_VIEW);
         html! {
             (kit::steps(others.into_iter().map(row)))
-            @if !skipped.is_empty() {
-                @let label = format!("Skipped steps ({})", skipped.len());
-                (kit::disclosure("skipped-steps", &label, false, kit::steps(skipped.into_iter().map(row))))
+            @for (id, name, steps) in [("later-steps", "Steps still to come", later), ("skipped-steps", "Skipped steps", skipped)] {
+                @if !steps.is_empty() {
+                    @let label = format!("{name} ({})", steps.len());
+                    (kit::disclosure(id, &label, false, kit::steps(steps.into_iter().map(row))))
+                }
             }
         }
     }
@@ -228,6 +245,20 @@ impl<'c> Level<'c> {
             }
         }
     }
+}
+
+/// What the case needs from people, which a long list of steps would otherwise bury.
+pub fn waiting(case: &CaseView) -> Markup {
+    let tasks = case.tasks.iter().map(|task| ("To do", &task.step_title, format!("/tasks/{}", task.id)));
+    let pending = case.actions.iter().filter(|action| action.state == ActionState::Pending);
+    let approvals =
+        pending.map(|action| ("To approve", &action.step_title, format!("/approvals/{}", action.id)));
+    let items: Vec<_> = tasks.chain(approvals).collect();
+    let content = html! {
+        @for (kind, title, href) in items.iter().take(MOST_WAITING_NAMED) { p { (kind) ": " a href=(href) { (kit::text(title)) } } }
+        @if items.len() > MOST_WAITING_NAMED { p { "And " (items.len() - MOST_WAITING_NAMED) " more, under Steps." } }
+    };
+    html! { @if !items.is_empty() { (kit::banner(Tone::Attention, "This case waits for people", content)) } }
 }
 
 fn proposal(action: &ActionView) -> Markup {

@@ -75,7 +75,7 @@ pub fn who_agrees(user: &User) -> &'static str {
 }
 
 pub fn comparisons(comparisons: &[Comparison], headings: [&str; 2]) -> Markup {
-    html! { @for one in comparisons { (kit::before_and_after(&one.before, &one.after, one.schema.as_ref(), headings)) } }
+    html! { @for one in comparisons.iter().filter(|one| one.before != one.after) { (kit::diff(&one.before, &one.after, one.schema.as_ref(), headings)) } }
 }
 
 /// A refusal that the person can put right, by the labels of a form's fields. Any other error is passed on.

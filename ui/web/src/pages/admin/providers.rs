@@ -11,6 +11,7 @@ use crate::{submission::Submission, visit::User};
 
 pub const LIST: &str = "/admin/providers";
 const NAME: &str = "provider-name";
+const IN_FILE: &str = "Set in the configuration file";
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
     list(user, html! {})
@@ -48,14 +49,15 @@ fn list(user: &User, result: Markup) -> Result<HttpResponse> {
         kit::named_button(Weight::Plain, "Test", name, ("test", &format!("{kind}/{name}")))
     };
     let models = view.models.iter().fold(Summary::default(), |rows, (name, what)| {
-        rows.row(name, html! { div.actions { span { (kit::text(what)) } (test(MODEL_KIND, name)) } })
+        let in_file = view.kinds.iter().any(|kind| kind.name == MODEL_KIND && kind.in_file.contains(name));
+        rows.row(name, html! { div.actions { span { (kit::text(what)) } @if in_file { (kit::tag(Tone::Neutral, IN_FILE)) } (test(MODEL_KIND, name)) } })
     });
     let set_up = |kind: &ProviderKind| {
         let (entered, form) = (entered_as(kind), format!("{LIST}/{}", kind.name));
         html! {
             div.stack {
-                @for name in &kind.in_file {
-                    p { @if kind.many { (kit::code(name)) " " } (kit::tag(Tone::Neutral, "Set in the configuration file")) }
+                @for name in kind.in_file.iter().filter(|_| kind.name != MODEL_KIND) {
+                    p { @if kind.many { (kit::code(name)) " " } (kit::tag(Tone::Neutral, IN_FILE)) }
                 }
                 @for Provider { name, .. } in &entered {
                     div.actions {
@@ -177,7 +179,7 @@ impl Parts {
             user,
             if problems.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY },
             bar,
-            content,
+            html! { div.narrow.stack { (content) } },
         )
     }
 

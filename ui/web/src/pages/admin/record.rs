@@ -1,7 +1,7 @@
 //! What people made of a character's proposals, and of what it did by itself.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Table, Tone};
+use countersign_kit::{self as kit, Grid, Tone};
 use countersign_platform::{LOOKING_TIMES, OperationRecord, RECORD_DAYS, Result, Share};
 use maud::{Markup, html};
 
@@ -10,16 +10,22 @@ use crate::visit::User;
 pub async fn page(user: &User) -> Result<HttpResponse> {
     let slug = user.visit.segment("slug");
     let (today, record) = (user.platform.settings(&user.actor, slug).await?, card(user, slug).await?);
-    Ok(super::packages::frame(user, StatusCode::OK, super::titled(&today.package.character.name), record))
+    Ok(super::packages::frame(user, StatusCode::OK, super::settings::bar(&today), record))
 }
 
 pub async fn card(user: &User, slug: &str) -> Result<Markup> {
     let record = user.platform.track_record(&user.actor, slug).await?;
     let decided = record.iter().filter(|one| one.unchanged.of > 0).map(|one| {
-        [kit::text(&one.title), share(one.unchanged), share(one.edited), share(one.rejected), time_spent(one)]
+        vec![
+            kit::text(&one.title),
+            share(one.unchanged),
+            share(one.edited),
+            share(one.rejected),
+            time_spent(one),
+        ]
     });
     let alone = record.iter().filter(|one| one.ran_alone > 0).map(|one| {
-        [
+        vec![
             kit::text(&one.title),
             html! { (one.ran_alone) },
             html! { (one.awaiting_check) },
@@ -35,14 +41,20 @@ pub async fn card(user: &User, slug: &str) -> Result<Markup> {
         }
         @if record.is_empty() { p { "Nothing was decided, and nothing ran by itself." } }
         @if !decided.is_empty() {
-            (Table { caption: "Decided by people", headings: ["Decided by people", "Approved unchanged", "Edited or sent back", "Rejected", "Median time spent"], rows: decided })
+            (figures("Decided by people", &["Approved unchanged", "Edited or sent back", "Rejected", "Median time spent"], decided))
         }
         @if !alone.is_empty() {
-            (Table { caption: "Ran without approval", headings: ["Ran without approval", "Times", "Waiting for a spot check", "Objections"], rows: alone })
+            (figures("Ran without approval", &["Times", "Waiting for a spot check", "Objections"], alone))
         }
         @if !record.is_empty() { p.muted { "Ranges are 95% intervals. Time runs from opening a proposal to deciding it." } }
     };
     Ok(kit::card(&format!("Track record of the last {RECORD_DAYS} days"), None, content))
+}
+
+/// A grid, since its figures keep their headings on a phone.
+fn figures(caption: &str, headings: &[&str], rows: Vec<Vec<Markup>>) -> Markup {
+    let headings = ["Action"].iter().chain(headings).map(|&heading| (heading.to_owned(), false)).collect();
+    html! { div { h3 { (caption) } (Grid { caption, headings, rows }) } }
 }
 
 fn share(Share { count, of, low, high }: Share) -> Markup {

@@ -1,7 +1,7 @@
 //! What a change of settings would have done to past cases.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Page, Table, Tone};
+use countersign_kit::{self as kit, Page, Tone};
 use countersign_platform::{RehearsalView, Result};
 use maud::{Markup, html};
 
@@ -17,23 +17,22 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 }
 
 pub fn card(rehearsal: &RehearsalView) -> Markup {
-    html! { div #rehearsal { (kit::card(TITLE, None, findings(rehearsal))) } }
+    // A new tab, so that a form on this page keeps what was typed.
+    let link =
+        html! { a href={ "/admin/rehearsals/" (rehearsal.id) } target="_blank" { "Follow it in a new tab" } };
+    html! { div #rehearsal { (kit::card(TITLE, (!rehearsal.finished).then_some(link), findings(rehearsal))) } }
 }
 
 fn findings(rehearsal: &RehearsalView) -> Markup {
-    let RehearsalView { id, done, all, failure, findings, summary, cases, unlisted, .. } = rehearsal;
+    let RehearsalView { done, all, failure, findings, summary, cases, unlisted, .. } = rehearsal;
     if let Some(why) = failure {
         return kit::banner(Tone::Bad, "The rehearsal broke off", html! { p { (kit::message(why)) } });
     } else if !rehearsal.finished {
         return html! {
             (kit::progress("Cases rehearsed", *done, (*all).max(1)))
-            p { (done) " of " (kit::count(*all, "case")) " so far. " a href=(format!("/admin/rehearsals/{id}")) { "Follow it" } }
+            p { (done) " of " (kit::count(*all, "case")) " so far." }
         };
     }
-    let rows = cases.iter().map(|case| {
-        let link = html! { a href=(format!("/cases/{}", case.case_id)) { (case.case_id.short()) } };
-        [link, kit::message(&case.changes.join(" "))]
-    });
     let words = html! { @for line in summary { p { (line) } } };
     html! {
         @if findings.had_been_rejected + findings.had_been_changed > 0 {
@@ -42,10 +41,16 @@ fn findings(rehearsal: &RehearsalView) -> Markup {
             (words)
         }
         @if !cases.is_empty() {
-            (Table { caption: "Cases that would go differently", headings: ["Case", "What differs"], rows: rows.collect() })
+            (kit::scrolling("rehearsed-cases", "Cases that would go differently", html! {
+                ul.values {
+                    @for case in cases {
+                        li { a href={ "/cases/" (case.case_id) } { "Case " (case.case_id.short()) } ": " (kit::message(&case.changes.join(" "))) }
+                    }
+                }
+            }))
         }
         @if *unlisted > 0 {
-            p.muted { "Not listed: " (kit::count(*unlisted, "case")) ". The list is short, and holds only cases that you may read." }
+            p.muted { "Not listed: " (kit::count(*unlisted, "case")) " that you may not read, or that would make the list too long." }
         }
         @if findings.compared > 0 {
             p.muted { "Models, people and services answer as they did. An action that nobody saw counts as approved. Nothing is sent." }

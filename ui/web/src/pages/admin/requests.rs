@@ -48,8 +48,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         @if comparisons.iter().any(|one| one.before != one.after) {
             (kit::card("Exactly what changes", None, super::comparisons(&comparisons, ["Now", "If approved"])))
         }
-        (record)
         @if let Some(rehearsal) = &rehearsal { (super::rehearsal::card(rehearsal)) }
+        (record)
         (decision(user, &request))
     };
     let bar = IdentityBar { title: &title, facts, ..IdentityBar::default() };

@@ -108,7 +108,7 @@ impl<'u> Editor<'u> {
                 Some(previews) if previews.is_empty() => p.muted { "This character sends nothing." },
                 Some(previews) => {
                     p.muted { "With the values in this form and a made-up case. Nothing is sent." }
-                    @for (index, preview) in previews.iter().enumerate() { (previewed(index, preview)) }
+                    (by_step(&previews))
                 }
             }
         };
@@ -116,14 +116,28 @@ impl<'u> Editor<'u> {
     }
 }
 
-fn bar(today: &SettingsView) -> IdentityBar<'_> {
+pub fn bar(today: &SettingsView) -> IdentityBar<'_> {
     let version = html! { @if today.version == 0 { "The package's default settings" } @else { "Settings version " (today.version) } };
     IdentityBar { facts: vec![version], ..super::titled(&today.package.character.name) }
 }
 
-fn previewed(index: usize, PreviewedAction { step, schema, payload }: &PreviewedAction) -> Markup {
+/// One step can send something different for each choice, such as a category.
+fn by_step(previews: &[PreviewedAction]) -> Markup {
+    let mut seen = std::collections::HashSet::new();
+    let steps = previews.iter().map(|preview| preview.step.as_str()).filter(|step| seen.insert(*step));
+    html! {
+        @for (index, step) in steps.enumerate() {
+            @let variants: Vec<_> = previews.iter().filter(|preview| preview.step == step).collect();
+            @let label = if variants.len() > 1 { format!("{step} ({})", kit::count(variants.len(), "version")) } else { step.to_owned() };
+            @let content = html! { ul.values.variants { @for preview in variants { li { (previewed(preview)) } } } };
+            (kit::disclosure(&format!("preview-{index}"), &label, index == 0, content))
+        }
+    }
+}
+
+fn previewed(PreviewedAction { schema, payload, .. }: &PreviewedAction) -> Markup {
     let line = |name| payload.as_ref().ok()?.get(name)?.as_str();
-    let content = match (payload, line("subject").zip(line("body"))) {
+    match (payload, line("subject").zip(line("body"))) {
         (_, Some((subject, body))) => html! {
             (Mail { headers: line("to").map(|to| ("To".to_owned(), kit::text(to))).into_iter().collect(), subject, body })
         },
@@ -131,8 +145,7 @@ fn previewed(index: usize, PreviewedAction { step, schema, payload }: &Previewed
         (Err(why), None) => {
             html! { p { "It cannot be made from these values and the made-up case: " (kit::message(why)) } }
         }
-    };
-    kit::disclosure(&format!("preview-{index}"), line("subject").unwrap_or(step), index == 0, content)
+    }
 }
 
 pub async fn page(user: &User) -> Result<HttpResponse> {

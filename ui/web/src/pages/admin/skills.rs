@@ -73,7 +73,8 @@ fn standing(exam: Option<&Exam>, pass_mark: Option<usize>) -> Markup {
             None => (kit::tag(Tone::Neutral, "No pass mark")),
         }
         @if let Some(Exam { right, wrong, abstained, at, .. }) = exam {
-            div.muted { (right) " right, " (wrong) " wrong, " (abstained) " left to a person, " (kit::time(*at)) }
+            div.muted { (right) " right, " (wrong) " wrong, " (abstained) " left to a person" }
+            div.muted { (kit::time(*at)) }
         }
     }
 }

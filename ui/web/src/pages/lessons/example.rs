@@ -51,13 +51,26 @@ pub fn link(case: &CaseView, work: &ModelWork) -> Markup {
     html! { @if is_decided && work.output.is_some() { p { a href=(address(case.id, &work.step)) { (TITLE) } } } }
 }
 
+fn in_words(value: &serde_json::Value) -> String {
+    use serde_json::Value;
+    match value {
+        Value::String(words) => format!("“{words}”"),
+        Value::Array(items) => Vec::from_iter(items.iter().map(in_words)).join(", "),
+        Value::Object(fields) => {
+            Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {}", in_words(value))))
+                .join("; ")
+        }
+        other => other.to_string(),
+    }
+}
+
 pub(super) async fn list(user: &User, character: Option<&str>) -> Result<Markup> {
     let Page { items, next } = user.platform.examples(&user.actor, character, &user.paging("after")).await?;
     let row = |example: &ExampleRow| {
         [
             html! {
                 a href=(address(example.case, &example.step)) { (kit::text(&example.case_title)) }
-                div.muted { "Expects " (kit::text(&format!("{:.200}", example.expect.to_string()))) }
+                div.muted { "Expects " (kit::text(&format!("{:.200}", in_words(&example.expect)))) }
             },
             super::skill(&example.skill, &example.character_name),
             html! { (kit::text(&example.added.by)) div.muted { (kit::time(example.added.at)) } },

@@ -94,7 +94,11 @@ impl Painter<'_> {
             title: item.title.clone(),
             href: self.address(&item.id),
             facts: facts
-                .map(|(heading, value)| (heading.label.clone(), cell(heading.format, value)))
+                .map(|(heading, value)| {
+                    let (label, value) = (kit::text(&heading.label), cell(heading.format, value));
+                    // A status or a time speaks for itself, but a bare number does not.
+                    html! { span.unseen[!matches!(heading.format, Format::Number)] { (label) ": " } (value) }
+                })
                 .collect(),
         }
     }
@@ -158,7 +162,9 @@ fn draw_detail(detail: &Detail) -> Markup {
             text,
             highlights.iter().filter_map(|quote| text.find(quote).map(|at| at..at + quote.len())),
         ),
-        Detail::Diff { before, after } => kit::diff(&before.as_str().into(), &after.as_str().into(), None),
+        Detail::Diff { before, after } => {
+            kit::diff(&before.as_str().into(), &after.as_str().into(), None, ["Before", "After"])
+        }
         Detail::Graph { nodes, .. } if nodes.is_empty() => nothing(),
         Detail::Graph { nodes, edges } => {
             let nodes = nodes.iter().cloned().map(|[id, kind, label, lane]| Node {

@@ -160,12 +160,7 @@ impl<'a> Shelf<'a> {
                     (Ok(_), None) => Problem::at("key", "Another record has this key"),
                     (Ok(now), Some(_)) => {
                         version = Some(now.version);
-                        changes = kit::before_and_after(
-                            &now.values,
-                            &typed,
-                            Some(schema.json()),
-                            ["Saved now", "Yours"],
-                        );
+                        changes = kit::diff(&now.values, &typed, Some(schema.json()), ["Saved now", "Yours"]);
                         Problem::general(
                             "Someone changed this record while you were editing it. Compare below. Saving again replaces theirs with yours.",
                         )

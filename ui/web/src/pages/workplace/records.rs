@@ -46,9 +46,13 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let rows = found.items.iter().map(|record| {
         let link =
             html! { a href=(record_address(slug, kind.name, &record.key)) { (kit::text(&record.key)) } };
-        let cells = columns
-            .iter()
-            .map(|(name, _)| cell(Format::Text, record.values.get(name).unwrap_or(&Value::Null)));
+        let cells = columns.iter().map(|(name, about)| {
+            let is_time = about.get("format").is_some_and(|format| format == "date-time");
+            cell(
+                if is_time { Format::Time } else { Format::Text },
+                record.values.get(name).unwrap_or(&Value::Null),
+            )
+        });
         [link].into_iter().chain(cells).collect()
     });
     let grid = Grid {
