@@ -14,7 +14,7 @@ const AWKWARD = `<b>\u202Eمريم ${"W".repeat(150)}`;
 
 /** @type {Awaited<ReturnType<typeof startSite>>} */
 let site;
-/** @type {import("playwright-core").Browser} */
+/** @type {Awaited<ReturnType<typeof launch>>} */
 let browser;
 /** @type {Page} The first admin. */
 let ada;
@@ -23,10 +23,8 @@ let abe;
 /** @type {Record<string, string>} */
 const links = {};
 
-async function newPage(javaScriptEnabled = true) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-  page.setDefaultTimeout(20_000);
-  return page;
+function newPage(javaScriptEnabled = true) {
+  return browser.newPage({ baseURL: site.origin, javaScriptEnabled });
 }
 
 /** @param {string} name */
@@ -114,7 +112,7 @@ test("two admins edit one list, and a collision keeps what was typed", async () 
   await Promise.all([ada.goto(SETTINGS), abe.goto(SETTINGS)]);
   await setTeam(ada, "waste", "bin crew");
   await press(ada, "Preview without saving");
-  await ada.locator("#preview summary", { hasText: "Bins and waste" }).click();
+  await ada.locator("#preview summary", { hasText: "Reply by mail" }).click();
   await see(ada, "one for our bin crew");
   await setTeam(abe, "parking", "wardens");
   await press(abe, "Save changes");
@@ -153,7 +151,7 @@ test("a loosening waits for the other admin, who sees the exact change", async (
   await ada.goto("/admin");
   await inspect(ada, "overview");
   await press(ada, "Change the settings of front-desk");
-  assert.match(await ada.locator(".before-and-after").innerText(), /^Makers may approve\s+Now\s+No\s+If approved\s+Yes\s*$/);
+  assert.match(await ada.locator(".diff").innerText(), /^Makers may approve\s+Now\s+No\s+If approved\s+Yes\s*$/);
   await inspect(ada, "request");
   await press(ada, "Approve and apply");
   await press(ada, "Resume Front desk");
@@ -214,6 +212,10 @@ test("an auditor filters, verifies and exports", async () => {
   execFileSync(process.env.COUNTERSIGN ?? "", ["ledger", "verify", await download.path(), "--data", site.data]);
   await ida.goto("/ledger?case=nonsense");
   await see(ida, "Give the case's whole id");
+  await inspect(ida, "ledger-error");
   await ida.goto("/ledger?until=2001-01-01T00:00");
   await see(ida, "No entry matches");
+  await inspect(ida, "ledger-empty");
+  await ida.goto("/sign-out");
+  await inspect(ida, "sign-out");
 });

@@ -22,7 +22,6 @@ after(() => Promise.all([browser.close(), site.stop()]));
  */
 async function signIn(name, group) {
   const page = await browser.newPage({ baseURL: site.origin });
-  page.setDefaultTimeout(30_000);
   await page.goto(site.invite(name, `${name}@example.org`, group));
   await press(page, "Sign in");
   await page.getByRole("group", { name: "Characters" }).waitFor();
@@ -60,9 +59,12 @@ test("a reviewed draft is published with the files that its approver downloaded"
     assert.ok(response.ok(), await response.text());
   }
 
+  // The board asks about a step that has not started.
+  await sam.goto("/work/analyst");
+  await sam.locator(".board section", { hasText: "Draft and review" }).getByRole("link", { name: "Expense claims" }).waitFor();
   await sam.goto(`/tasks/${await waiting("tasks", "review")}`);
   await sam.getByRole("group", { name: "Process map" }).waitFor();
-  if (process.env.SCREENSHOTS) await inspect(sam, "analyst-review");
+  await inspect(sam, "analyst-review");
   await sam.getByLabel("Send for approval").check();
   await sam.getByLabel("Send for approval").press("Enter");
 

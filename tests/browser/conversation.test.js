@@ -12,7 +12,7 @@ const RESIDENT = "31600000001";
 
 /** @type {Awaited<ReturnType<typeof startSite>>} */
 let site;
-/** @type {import("playwright-core").Browser} */
+/** @type {Awaited<ReturnType<typeof launch>>} */
 let browser;
 /** @type {Page} */
 let ana;
@@ -24,7 +24,6 @@ let serial = 0;
  */
 async function signIn(name, group) {
   const page = await browser.newPage({ baseURL: site.origin });
-  page.setDefaultTimeout(20_000);
   await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
   await press(page, "Sign in");
   await page.getByRole("link", { name: "My account" }).waitFor();

@@ -7,7 +7,7 @@ import { QUOTE, startSite } from "./site.js";
 
 /** @type {Awaited<ReturnType<typeof startSite>>} */
 let site;
-/** @type {import("playwright-core").Browser} */
+/** @type {Awaited<ReturnType<typeof launch>>} */
 let browser;
 
 /**
@@ -50,11 +50,13 @@ test("a person's data is held, found, downloaded and erased", async () => {
   await see(sam, "This case is under legal hold");
 
   await press(sam, "Personal data");
+  await sam.waitForURL("/erasures");
+  await inspect(sam, "erasures-empty");
   await press(sam, "Find a person's data");
   await sam.getByLabel("Who is it?").fill("LEE, Kim");
   await press(sam, "Search");
   await see(sam, "Cannot be erased");
-  await inspect(sam, "person");
+  await inspect(sam, "personal-data");
   const [download] = await Promise.all([sam.waitForEvent("download"), press(sam, "Download their data")]);
   assert.equal(download.suggestedFilename(), "personal-data.zip");
 

@@ -3,10 +3,8 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { inspect, launch, press, see } from "./browser.js";
+import { inspect, launch, press, reloadUntil, see } from "./browser.js";
 import { QUOTE, startSite } from "./site.js";
-
-/** @typedef {import("./browser.js").Page} Page */
 
 const browser = await launch();
 const site = await startSite("approvers");
@@ -21,7 +19,6 @@ const scriptErrors = [];
  */
 async function arrive(name, group, javaScriptEnabled = true) {
   const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => scriptErrors.push(error.message));
   await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
   await press(page, "Sign in");
@@ -52,17 +49,10 @@ async function open(character, input) {
  */
 const invoice = async (supplier, total) => `/approvals/${(await open("payments", { supplier, total })).actions[0].id}`;
 
-/**
- * Loads a page again until it shows the text.
- * @param {Page} page
- * @param {string} text
- */
-async function reloadUntil(page, text) {
-  for (let left = 200; left > 0 && !(await page.locator("main").innerText()).includes(text); left--) await page.reload();
-  await see(page, text);
-}
-
 test("j, Enter, a and Enter approve, the next item follows, and typing fires no shortcut", async () => {
+  await ana.goto("/inbox/batch");
+  await inspect(ana, "inbox-batch-empty");
+  await ana.goto("/inbox");
   for (const supplier of ["Acme", "Borg", "Cole", "Dunn"]) await invoice(supplier, 120);
   await see(ana, "Invoice from Acme");
   await ana.goto("/inbox?character=payments");
@@ -99,7 +89,7 @@ test("an edit is made in a form and saved after its diff, and a stale page says 
   await ben.getByLabel("Quantity").nth(1).fill("10");
   await press(ben, "Review the changes");
   await see(ben, "Your changes");
-  assert.deepEqual(await ben.locator("ins").allTextContents(), ["Now: 310.5", "Now: 10"]);
+  assert.deepEqual(await ben.locator(".diff .progress").allInnerTexts(), ["If saved\n310.5", "If saved\n10"]);
   await press(ben, "Save these changes");
   await see(ben, "Edited by Ben");
 

@@ -17,7 +17,6 @@ after(() => Promise.all([browser.close(), site.stop()]));
 /** @param {boolean} javaScriptEnabled */
 async function clerk(javaScriptEnabled) {
   const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-  page.setDefaultTimeout(20_000);
   await page.goto(site.invite("Sam Okafor", "sam@example.org", "front-desk-staff,register"));
   await press(page, "Sign in");
   await page.getByRole("group", { name: "Characters" }).waitFor();
@@ -46,7 +45,7 @@ async function upload(page, path, text) {
 
 test("files that are too large lose no text, and each file can have its own case", async () => {
   await page.goto("/cases/new/front-desk");
-  await see(page, "0 to 300 items");
+  await see(page, /expect up to \d+ items/);
   await page.getByLabel("Name").fill("Maya Haddad");
   await page.getByLabel("E-mail address").fill("maya@example.org");
   await page.getByLabel("Request").fill(`Since Tuesday ${QUOTE}.`);
@@ -71,6 +70,15 @@ test("files that are too large lose no text, and each file can have its own case
 test("a spreadsheet is previewed, settled and imported", async () => {
   await page.goto("/work/register");
   await see(page, "Nothing to show");
+  await inspect(page, "intake-empty");
+  await page.goto("/work/register/import");
+  await press(page, "Check the file");
+  await see(page, "Choose one CSV or XLSX file");
+  await inspect(page, "intake-upload-error");
+  await page.getByLabel("Spreadsheet").setInputFiles(file("list.xlsx", Buffer.from([0x50, 0x4b, 3, 4, 0])));
+  await press(page, "Check the file");
+  await see(page, "This file cannot be imported");
+  await inspect(page, "intake-unreadable");
   await upload(page, "/work/register/import", `Payments\n\nSUPPLIER;Amount;Due;Note\nAcme;1.234;13/02/2027;x\n${AWKWARD};5;01/03/2027`);
   await see(page, "Column B (Amount)");
   await inspect(page, "intake-errors");
@@ -80,6 +88,7 @@ test("a spreadsheet is previewed, settled and imported", async () => {
   await inspect(page, "intake-preview");
   await press(page, "Open 2 cases");
   await see(page, "The import is finished");
+  await inspect(page, "intake-imported");
   await press(page, "Register");
   await see(page, "1239.00");
   await inspect(page, "intake-parts");
@@ -87,6 +96,12 @@ test("a spreadsheet is previewed, settled and imported", async () => {
 
 test("records are imported, found, edited and deleted without script", async () => {
   const records = "/work/register/records/supplier";
+  await page.goto(records);
+  await inspect(page, "intake-records-empty");
+  await page.goto(`${records}/new`);
+  await press(page, "Save the record");
+  await see(page, "There is a problem");
+  await inspect(page, "intake-record-error");
   await upload(plain, `${records}/import`, "Name,Town\nA/B & Co,Ely\nBolt,York");
   await see(plain, "headed “Key”");
   await plain.getByLabel("Each record's key").selectOption("name");
@@ -99,6 +114,9 @@ test("records are imported, found, edited and deleted without script", async () 
   await press(plain, "Find");
   assert.equal(await plain.locator("tbody tr").count(), 1);
   await press(plain, "A/B & Co");
+  await see(plain, "Version 1");
+  await page.goto(plain.url());
+  await inspect(page, "intake-record");
   await press(plain, "Edit");
 
   await page.goto(records);
@@ -112,10 +130,22 @@ test("records are imported, found, edited and deleted without script", async () 
   await see(page, "Someone changed this record");
   await inspect(page, "intake-conflict");
   await press(page, "Save the record");
+  await see(page, "This change waits for approval");
+  await inspect(page, "intake-record-waits");
   await press(page, "Go to its case");
   await see(page, "Change supplier A/B & Co");
 
   await plain.getByText("Delete…").click();
   await press(plain, "Delete the record");
   await see(plain, "This change waits for approval");
+});
+
+test("a long import shows how far it has come", async () => {
+  const rows = Array.from({ length: 2000 }, (_, index) => `Supplier ${index};5.00`);
+  await upload(page, "/work/register/import", ["Supplier;Amount", ...rows].join("\n"));
+  // The page stays as it first came, however fast the import is.
+  await page.route("**/imports/*", (route) => (route.request().resourceType() === "fetch" ? route.abort() : route.continue()));
+  await page.getByRole("button", { name: /^Open 2.?000 cases/ }).click();
+  await page.getByRole("progressbar", { name: "Rows imported" }).waitFor();
+  await inspect(page, "intake-progress");
 });

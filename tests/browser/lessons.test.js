@@ -20,7 +20,6 @@ after(() => Promise.all([browser.close(), site.stop()]));
  */
 async function arrive(name, javaScriptEnabled) {
   const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(20_000);
   await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, "controllers"));
   await press(page, "Sign in");
   await page.getByRole("heading", { name: "Inbox" }).waitFor();
@@ -55,6 +54,8 @@ async function reject(approval, reason) {
 }
 
 test("a rejection becomes a lesson that changes the prompt, until it is pruned", async () => {
+  await ana.goto("/lessons");
+  await inspect(ana, "lessons-empty");
   const first = await letter();
   await reject(first.approval, "Priya Raman (priya@example.org) reports a light. <b>Lights</b> are not roads.");
   assert.equal((await letter()).instructions, first.instructions);

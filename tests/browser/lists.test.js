@@ -11,7 +11,7 @@ const AWKWARD = `<b>bold</b> \u202Efdp.exe ${"W".repeat(10_000)}`;
 
 /** @type {Awaited<ReturnType<typeof startSite>>} */
 let site;
-/** @type {import("playwright-core").Browser} */
+/** @type {Awaited<ReturnType<typeof launch>>} */
 let browser;
 /** @type {import("playwright-core").Page} */
 let page;

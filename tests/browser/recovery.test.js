@@ -16,7 +16,6 @@ const site = await startSite();
 after(() => Promise.all([browser.close(), site.stop()]));
 
 const page = await browser.newPage({ baseURL: site.origin });
-page.setDefaultTimeout(30_000);
 await page.goto(site.invite("Ada Lindqvist", "ada@example.org", "admins,register,register-approvers"));
 await press(page, "Sign in");
 await page.getByRole("group", { name: "Admin" }).waitFor();

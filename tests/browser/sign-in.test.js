@@ -24,10 +24,8 @@ const site = await startSite("approvers", false, [
 provider.serve(site.origin);
 after(() => Promise.all([browser.close(), site.stop(), provider.stop()]));
 
-async function newBrowser(javaScriptEnabled = true) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(30_000);
-  return page;
+function newBrowser(javaScriptEnabled = true) {
+  return browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
 }
 
 /**
@@ -122,6 +120,8 @@ test("an unverified address, a faulty token and another browser's answer sign no
   await see(other, "has not verified your e-mail address");
   await other.goto("/sign-in/sso/done?code=made-up&state=made-up");
   await see(other, "began in another browser");
+  await ada.goto("/sign-in/sso/done?code=made-up&state=made-up");
+  await inspect(ada, "sign-on-refused");
 
   const claims = [{ aud: "another-app" }, { iss: "https://id.example.org" }, { nonce: "old" }, { exp: 1 }, { sub: "ana" }];
   for (const fault of [{ otherKey: true }, ...claims.map((claims) => ({ claims }))]) {

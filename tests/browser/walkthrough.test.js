@@ -23,7 +23,6 @@ const scriptErrors = [];
 
 async function newPage(javaScriptEnabled = true) {
   const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, locale: "en-GB", timezoneId: "Asia/Tokyo" });
-  page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => scriptErrors.push(error.message));
   page.on("console", (message) => message.text().includes("Content Security Policy") && scriptErrors.push(message.text()));
   return page;
@@ -130,6 +129,7 @@ test("a form with errors keeps what was typed, and then opens a case with its fi
   await clerk.getByText("Trace", { exact: true }).first().click();
   await see(clerk, "412 tokens in");
   assert.match((await clerk.locator("time").first().getAttribute("title")) ?? "", /GMT\+9/);
+  await see(clerk, "To approve: Reply by mail");
   await inspect(clerk, "case-waiting");
   const [download] = await Promise.all([clerk.waitForEvent("download"), press(clerk, "straße.html")]);
   assert.equal(await text(await download.createReadStream()), "<p>Map");
@@ -177,6 +177,7 @@ test("the decision page shows the mail and the quote, and approving sends it onc
   await see(approver, "Dear Maria Keller");
   assert.equal(await approver.locator(".prose", { hasText: "Since last Tuesday" }).last().locator("mark").innerText(), QUOTE);
   await inspect(approver, "decision");
+  if (process.env.SCREENSHOTS) await approver.screenshot({ path: join(process.env.SCREENSHOTS, "decision.png") });
   const colleague = await signIn(await newPage(), site.invite("Jo Weiss", "jo@example.org", "front-desk-approvers"));
   await colleague.goto(approver.url());
   assert.deepEqual(await outbox(), []);
