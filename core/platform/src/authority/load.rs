@@ -60,8 +60,10 @@ impl Platform {
             self.raise_alarm(&format!("At version {} of `authority`: {NOT_INTACT}.", directory.version))
                 .await;
         }
-        self.add_characters(&mut directory).await?;
-        self.add_lessons(&mut directory).await?;
+        if !self.authority.skips_characters.load(std::sync::atomic::Ordering::SeqCst) {
+            self.add_characters(&mut directory).await?;
+            self.add_lessons(&mut directory).await?;
+        }
         self.follow_providers(&directory).await;
         Ok(directory)
     }

@@ -10,12 +10,13 @@ use crate::{
 pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
     match command {
         UserCommand::Add { email, groups, name } => {
-            let operator = operator(config).await?;
+            let operator = operator(config).await?.without_characters();
             operator.add_person(&email, name.as_deref(), &groups).await?;
             say!("{}", sign_in_link(config, &operator, &email).await?);
         }
         UserCommand::Link { email } => {
-            say!("{}", sign_in_link(config, &existing_operator(config).await?, &email).await?)
+            let operator = existing_operator(config).await?.without_characters();
+            say!("{}", sign_in_link(config, &operator, &email).await?)
         }
         UserCommand::Leave { email, groups } => {
             change(
@@ -59,7 +60,7 @@ pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
 }
 
 pub async fn token(config: &Config, command: TokenCommand) -> Result<()> {
-    let operator = existing_operator(config).await?;
+    let operator = existing_operator(config).await?.without_characters();
     match command {
         TokenCommand::Create { email, mut scopes, read_only } => {
             scopes.extend(Scope::DEFAULT.into_iter().filter(|&scope| !read_only || scope == Scope::Read));
