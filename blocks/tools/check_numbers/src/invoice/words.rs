@@ -55,12 +55,7 @@ pub fn ibans(text: &str) -> BTreeSet<String> {
     found
 }
 
+/// Check digits alone would pass one invoice number in 97, so its country's format counts too.
 fn is_iban(text: &str) -> bool {
-    let Some(values) = text.chars().map(|c| c.to_digit(36)).collect::<Option<Vec<_>>>() else { return false };
-    let rest = values.iter().skip(4).chain(values.iter().take(4));
-    matches!(values.as_slice(), [10..36, 10..36, 0..10, 0..10, ..])
-        // No country's code, but the start of many an invoice number, of which one in 97 would pass.
-        && !text.starts_with("NR")
-        && (15..=34).contains(&values.len())
-        && rest.fold(0, |rest, value| (rest * if *value > 9 { 100 } else { 10 } + value) % 97) == 1
+    text.parse::<iban::Iban>().is_ok()
 }
