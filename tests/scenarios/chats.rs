@@ -198,6 +198,16 @@ async fn whole_conversation(service: Service, crash_at: Option<usize>) -> (bool,
                 world.staff.request(Method::POST, &format!("/tasks/{}/complete", task["id"].as_str()?));
             complete.json(&json!({ "resolution": resolution })).send().await.ok()?;
         }
+        // What may happen twice gets no button.
+        for approval in get("/approvals").await?.body["items"].as_array()? {
+            let case = get(&format!("/cases/{}", approval["case_id"].as_str()?)).await?.body;
+            if case["actions"].as_array()?.last()?["note"].as_str().is_some_and(|note| note.contains("twice"))
+            {
+                let path = format!("/approvals/{}/decision", approval["id"].as_str()?);
+                let decision = json!({ "decision": "approve", "digest": approval["digest"] });
+                world.approver.request(Method::POST, &path).json(&decision).send().await.ok()?;
+            }
+        }
         (get("/cases").await?.body["items"][0]["state"] == "done" && !world.has_died()).then_some(())
     })
     .await;
