@@ -18,6 +18,8 @@ use crate::{
 };
 
 const READ_LIMIT: Duration = Duration::from_secs(30);
+/// Each commit empties a reader's cache, so a large one only holds memory.
+const SQLITE_READER: [(&str, &str); 2] = [("query_only", "on"), ("cache_size", "-500")];
 
 #[derive(Clone)]
 pub(crate) enum Readers {
@@ -83,8 +85,7 @@ impl<Place, Connection> Idle<Place, Connection> {
 
 impl Idle<std::path::PathBuf, rusqlite::Connection> {
     fn fetch(&self, sql: &str, values: &[Value]) -> Result<Vec<Row>, StoreError> {
-        let connection =
-            self.take().map_or_else(|| sqlite::connect(&self.place, ("query_only", "on")), Ok)?;
+        let connection = self.take().map_or_else(|| sqlite::connect(&self.place, &SQLITE_READER), Ok)?;
         let rows = sqlite::fetch(&connection, sql, values)?;
         self.connections.lock().push(connection);
         Ok(rows)

@@ -14,12 +14,12 @@ use crate::{
     connect::{CACHED_STATEMENTS, PATIENCE, SQLITE_PRAGMAS},
 };
 
-pub fn connect(path: &Path, own_pragma: (&str, &str)) -> Result<Connection, StoreError> {
+pub fn connect(path: &Path, own_pragmas: &[(&str, &str)]) -> Result<Connection, StoreError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-    for (name, value) in SQLITE_PRAGMAS.into_iter().chain([own_pragma]) {
+    for (name, value) in SQLITE_PRAGMAS.into_iter().chain(own_pragmas.iter().copied()) {
         connection.pragma_update(None, name, value)?;
     }
     Ok(connection)

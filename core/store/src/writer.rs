@@ -126,7 +126,7 @@ impl Connection {
     async fn to(target: &Target) -> Result<Self, StoreError> {
         Ok(match target {
             Target::Sqlite(options) => {
-                Self::Sqlite(sqlite::connect(options.get_filename(), ("cache_size", "-8000"))?)
+                Self::Sqlite(sqlite::connect(options.get_filename(), &[("cache_size", "-4000")])?)
             }
             Target::Postgres(options) => {
                 let mut connection = connect_postgres(options).await?;
