@@ -154,7 +154,7 @@ test("two objections in spot checks lower the autonomy, and the next action wait
   assert.equal(site.books.received.length, 7);
 
   await ada.goto(`${PAYMENTS}/record`);
-  await see(ada, "2 of 3");
+  await reloadUntil(ada, "2 of 3");
   await inspect(ada, "record");
 });
 
