@@ -103,6 +103,7 @@ test("the second admin sees whom autopilot would have overruled, and approves it
   await ada.goto("/admin");
   await press(ada, "Change the settings of payments");
   await see(ada, /removes 4 approvals, 1 of which people had rejected/);
+  await reloadUntil(ada, "1 of 4");
   assert.match(await ada.getByRole("row", { name: /Send data/ }).innerText(), /3 of 4.*0 of 4.*1 of 4/s);
   await inspect(ada, "request-autonomy");
   const request = ada.url();
