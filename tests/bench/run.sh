@@ -9,14 +9,8 @@ out=${OUT:-$cache/results/$(date +%Y%m%d-%H%M%S)}
 cases=${CASES:-1000}
 concurrency=${CONCURRENCY:-64}
 temporal_version=1.7.0
-
-die() { echo "run.sh: $*" >&2; exit 2; }
-free_port() { node "$kit/harness/free_port.mjs"; }
-sql() { "$pg_bin/psql" -X -q -v ON_ERROR_STOP=1 "$@"; }
-
-as_postgres() {
-  if ((EUID == 0)); then (cd / && runuser -u postgres -- "$@"); else "$@"; fi
-}
+# shellcheck source-path=SCRIPTDIR
+source "$kit/common.sh"
 
 # await WHAT COMMAND...: waits up to a minute for the command to succeed.
 await() {
@@ -48,29 +42,6 @@ install_temporal() {
   [[ -x $temporal ]] && return
   command -v micromamba >/dev/null || die "install micromamba, or set TEMPORAL to the CLI's path"
   micromamba create -y -q -p "$cache/temporal-$temporal_version" -c conda-forge "temporalio-cli=$temporal_version" >&2
-}
-
-start_postgres() {
-  [[ $(stat -f -c %T "$tmp") != tmpfs ]] || die "fsync is free on tmpfs; set TMPDIR to a real disk"
-  local port
-  port=$(free_port)
-  mkdir "$tmp/pg"
-  if ((EUID == 0)); then chmod 711 "$tmp" && chown postgres "$tmp/pg"; fi
-  as_postgres "$pg_bin/initdb" -D "$tmp/pg" -U bench -A trust -E UTF8 --no-locale --no-sync >/dev/null
-  cat >>"$tmp/pg/postgresql.conf" <<CONF
-listen_addresses = '127.0.0.1'
-port = $port
-unix_socket_directories = ''
-fsync = on
-synchronous_commit = on
-max_connections = $((concurrency + 40 * $(nproc) + 100))
-shared_buffers = 512MB
-max_wal_size = 4GB
-jit = off
-CONF
-  as_postgres "$pg_bin/pg_ctl" -D "$tmp/pg" -l "$tmp/pg/log" -w start >/dev/null
-  postgres_pid=$(head -n 1 "$tmp/pg/postmaster.pid")
-  postgres_url=postgresql://bench@127.0.0.1:$port
 }
 
 fresh_database() {
@@ -146,30 +117,12 @@ start_dbos_ts() {
 
 # Adds the two tokens to the caller's options.
 start_countersign() {
-  local data=$tmp/data staff approver
-  rm -rf "$data" && mkdir "$data"
-  {
-    [[ $1 == *-sqlite ]] || echo "database_url = \"$postgres_url/bench\""
-    cat <<CONF
-listen = "127.0.0.1:$port"
-packages = ["$kit/../packages/bench"]
-
-[models.default]
-url = "http://127.0.0.1:$stub_port/v1"
-model = "stub"
-local = true
-concurrency = $((concurrency > 64 ? concurrency : 64))
-
-[connectors.webhook.endpoints.sink]
-url = "http://127.0.0.1:$stub_port/sink"
-idempotent = true
-CONF
-  } >"$data/countersign.toml"
-  "$COUNTERSIGN" user add staff@example.org --group staff --data "$data" >/dev/null
-  "$COUNTERSIGN" user add approver@example.org --group approvers --data "$data" >/dev/null
-  staff=$("$COUNTERSIGN" token create staff@example.org --data "$data")
-  approver=$("$COUNTERSIGN" token create approver@example.org --scope approve --data "$data")
-  options+=("--staff-token=$staff" "--approver-token=$approver")
+  local data=$tmp/data database=$postgres_url/bench tokens
+  [[ $1 != *-sqlite ]] || database=''
+  rm -rf "$data"
+  install_countersign "$data" "$port" "$stub_port" "$database"
+  mapfile -t tokens <"$data/tokens"
+  options+=("${tokens[@]}")
   launch app0 "$COUNTERSIGN" serve --data "$data"
   await countersign curl -fsS --noproxy '*' "http://127.0.0.1:$port/healthz"
 }
@@ -217,7 +170,7 @@ measure() {
 clean_up() {
   [[ -z ${driver_pid:-} ]] || kill "$driver_pid" 2>/dev/null || true
   stop_launched
-  [[ ! -e $tmp/pg/postmaster.pid ]] || as_postgres "$pg_bin/pg_ctl" -D "$tmp/pg" -m immediate -w stop >/dev/null
+  stop_postgres
   rm -rf "$tmp"
 }
 
@@ -246,8 +199,6 @@ for system in "${systems[@]}"; do
     *) die "$usage" ;;
   esac
 done
-pg_bin=${PG_BIN:-$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)}
-[[ -x $pg_bin/initdb ]] || die "install PostgreSQL, or set PG_BIN to its bin directory"
 
 tmp=$(mktemp -d)
 trap clean_up EXIT
