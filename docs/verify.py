@@ -1,4 +1,4 @@
-"""Verifies a Countersign export or case file, by the rules in ledger.md.
+"""Verifies a Countersign export or case file, by the rules in ledger-formats.md.
 
 Usage: python3 verify.py FILE TRUSTED_KEY [KEPT_CHECKPOINT_FILE]
 Needs the package `cryptography`. Exits with 1 unless the file is whole.
