@@ -1,4 +1,4 @@
-//! The tamper-evident record. `docs/ledger.md` specifies its formats.
+//! The tamper-evident record. `docs/ledger-formats.md` specifies its formats.
 //!
 //! A change commits its entries unnumbered, so requests share no lock. The sealer numbers them,
 //! adds them to a Merkle tree and signs its root.

@@ -1,4 +1,4 @@
-//! `docs/verify.py`, which knows the formats only from `docs/ledger.md`.
+//! `docs/verify.py`, which knows the formats only from `docs/ledger-formats.md`.
 
 use std::process::Command;
 
