@@ -12,6 +12,7 @@ mod readers;
 mod scratch;
 mod scrub;
 mod signal;
+mod sql;
 mod sqlite;
 mod statement;
 mod text;

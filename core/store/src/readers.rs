@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sea_query::{PostgresQueryBuilder, SelectStatement, SqliteQueryBuilder, Value};
-use sea_query_sqlx::SqlxBinder;
+use sea_query_sqlx::SqlxValues;
 use sqlx::{AssertSqlSafe, PgConnection, postgres::PgConnectOptions};
 use tokio::{
+    runtime::{self, Handle},
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Duration, timeout},
 };
@@ -14,7 +15,7 @@ use tokio::{
 use crate::{
     Row, StoreError,
     connect::{PATIENCE, Target, connect_postgres},
-    sqlite,
+    sql, sqlite,
 };
 
 const READ_LIMIT: Duration = Duration::from_secs(30);
@@ -24,7 +25,13 @@ const SQLITE_READER: [(&str, &str); 2] = [("query_only", "on"), ("cache_size", "
 #[derive(Clone)]
 pub(crate) enum Readers {
     Sqlite(Arc<Idle<std::path::PathBuf, rusqlite::Connection>>),
-    Postgres(Arc<Idle<PgConnectOptions, PgConnection>>),
+    Postgres(Arc<Idle<PgConnectOptions, Homed>>),
+}
+
+/// With the runtime that watches its socket. An answer for any other costs a change of thread.
+pub(crate) struct Homed {
+    home: runtime::Id,
+    connection: PgConnection,
 }
 
 /// A connection comes back only after a read that ended well.
@@ -46,7 +53,7 @@ impl Readers {
         match self {
             Self::Sqlite(idle) => {
                 let (idle, turn) = (Arc::clone(idle), idle.turn().await?);
-                let (sql, values) = query.build(SqliteQueryBuilder);
+                let (sql, values) = sql::build(query, SqliteQueryBuilder);
                 let read = tokio::task::spawn_blocking(move || (idle.fetch(&sql, &values.0), turn).0);
                 read.await.map_err(|_| StoreError::stopping())?
             }
@@ -60,7 +67,7 @@ impl Readers {
     pub async fn fetch_by_key(&self, query: &SelectStatement) -> Result<Vec<Row>, StoreError> {
         match self {
             Self::Sqlite(idle) => {
-                let (sql, values) = query.build(SqliteQueryBuilder);
+                let (sql, values) = sql::build(query, SqliteQueryBuilder);
                 idle.fetch(&sql, &values.0)
             }
             Self::Postgres(_) => self.fetch(query).await,
@@ -77,42 +84,47 @@ impl<Place, Connection> Idle<Place, Connection> {
         let turn = timeout(PATIENCE, Arc::clone(&self.turns).acquire_owned()).await;
         turn.ok().and_then(Result::ok).ok_or_else(StoreError::silent)
     }
-
-    fn take(&self) -> Option<Connection> {
-        self.connections.lock().pop()
-    }
 }
 
 impl Idle<std::path::PathBuf, rusqlite::Connection> {
     fn fetch(&self, sql: &str, values: &[Value]) -> Result<Vec<Row>, StoreError> {
-        let connection = self.take().map_or_else(|| sqlite::connect(&self.place, &SQLITE_READER), Ok)?;
+        let idle = self.connections.lock().pop();
+        let connection = idle.map_or_else(|| sqlite::connect(&self.place, &SQLITE_READER), Ok)?;
         let rows = sqlite::fetch(&connection, sql, values)?;
         self.connections.lock().push(connection);
         Ok(rows)
     }
 }
 
-impl Idle<PgConnectOptions, PgConnection> {
+impl Idle<PgConnectOptions, Homed> {
     async fn fetch(&self, query: &SelectStatement) -> Result<Vec<Row>, StoreError> {
+        let home = Handle::current().id();
         // Any connection may have died while it was idle.
-        while let Some(connection) = self.take() {
-            match timeout(READ_LIMIT, self.fetch_on(connection, query)).await {
+        while let Some(homed) = self.take(home) {
+            match timeout(READ_LIMIT, self.fetch_on(homed, query)).await {
                 Ok(Err(StoreError::Unreachable(_))) => {}
                 answer => return answer.map_err(|_| StoreError::silent())?,
             }
         }
-        let connection = connect_postgres(&self.place).await?;
-        timeout(READ_LIMIT, self.fetch_on(connection, query)).await.map_err(|_| StoreError::silent())?
+        let homed = Homed { home, connection: connect_postgres(&self.place).await? };
+        timeout(READ_LIMIT, self.fetch_on(homed, query)).await.map_err(|_| StoreError::silent())?
     }
 
-    async fn fetch_on(
-        &self,
-        mut connection: PgConnection,
-        query: &SelectStatement,
-    ) -> Result<Vec<Row>, StoreError> {
-        let (sql, values) = query.build_sqlx(PostgresQueryBuilder);
-        let rows = sqlx::query_with(AssertSqlSafe(sql), values).fetch_all(&mut connection).await?;
-        self.connections.lock().push(connection);
+    /// Another runtime's connection only if a new one would make more than there are turns.
+    fn take(&self, home: runtime::Id) -> Option<Homed> {
+        let mut idle = self.connections.lock();
+        match idle.iter().rposition(|homed| homed.home == home) {
+            Some(own) => Some(idle.remove(own)),
+            None if idle.len() > self.turns.available_permits() => idle.pop(),
+            None => None,
+        }
+    }
+
+    async fn fetch_on(&self, mut homed: Homed, query: &SelectStatement) -> Result<Vec<Row>, StoreError> {
+        let (sql, values) = sql::build(query, PostgresQueryBuilder);
+        let rows =
+            sqlx::query_with(AssertSqlSafe(sql), SqlxValues(values)).fetch_all(&mut homed.connection).await?;
+        self.connections.lock().push(homed);
         Ok(rows.into_iter().map(Row::Postgres).collect())
     }
 }

@@ -63,7 +63,6 @@ impl ToSql for Bound<'_> {
             Value::Int(value) => value.to_sql(),
             Value::BigInt(value) => value.to_sql(),
             Value::Unsigned(value) => value.to_sql(),
-            Value::BigUnsigned(Some(value)) => Ok(i64::try_from(*value).unwrap_or(i64::MAX).into()),
             Value::String(value) => value.to_sql(),
             Value::Bytes(value) => value.to_sql(),
             _ => Err(rusqlite::Error::ToSqlConversionFailure("no column has this type".into())),
