@@ -13,8 +13,9 @@ use tracing_subscriber::{
     prelude::*,
 };
 
-/// Without the error that the HTTP library logs whenever a stranger sends something malformed.
-const USUAL: &str = "warn,countersign=info,actix_http::h1::dispatcher=off";
+/// Without what the HTTP library logs whenever a stranger sends something malformed, or PostgreSQL's
+/// notice that it is already vacuuming a table.
+const USUAL: &str = "warn,countersign=info,actix_http::h1::dispatcher=off,sqlx::postgres::notice=off";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum LogFormat {
