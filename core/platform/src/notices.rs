@@ -67,6 +67,10 @@ impl NoticeKind {
         }
     }
 
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str() == name)
+    }
+
     pub fn sentence(self) -> &'static str {
         match self {
             Self::Assigned => "Something was assigned to you:",
@@ -175,6 +179,7 @@ impl Platform {
         query.columns(["kind", "case_id", "created_at", "slug", "opened_by"]).from(NOTICES.name);
         query.join(JoinType::InnerJoin, CASES.name, Expr::col((CASES.name, "id")).equals("case_id"));
         with_title(&mut query, "case_id");
+        query.expr(Expr::case(self.sources_allow(actor, (CASES.name, "id")), 1i64).finally(0i64));
         query.and_where(Expr::col("kind").not_like(format!("{APPROVAL}%")));
         query
             .and_where(Expr::col("person").eq(actor.id().to_string()))
@@ -183,10 +188,9 @@ impl Platform {
         let mut notices = Vec::new();
         for row in self.store.fetch(&query).await? {
             let (kind, case, slug) = (row.text(0)?, row.parse(1)?, row.text(3)?);
-            let readable = self.policy.may_read(actor, CaseFacts::of(slug, row.parse(4)?)).is_ok();
-            let Some(kind) = NoticeKind::ALL.into_iter().find(|known| known.as_str() == kind) else {
-                continue;
-            };
+            let readable =
+                self.policy.may_read(actor, CaseFacts::of(slug, row.parse(4)?)).is_ok() && row.int(6)? == 1;
+            let Some(kind) = NoticeKind::named(kind) else { continue };
             let is_for_admins = matches!(kind, NoticeKind::Escalated | NoticeKind::AutonomyLowered);
             if readable || (is_for_admins && self.is_admin(actor)) {
                 let case_title = title_of(case, row.optional_text(5)?.filter(|_| readable));
@@ -215,12 +219,7 @@ impl Platform {
             let (kind, case) = (row.text(2)?, row.parse(3)?);
             let subject = match kind.strip_prefix(APPROVAL).and_then(|serial| serial.parse().ok()) {
                 Some(serial) => Subject::Approval(ItemId { case, serial }),
-                None => Subject::News(
-                    NoticeKind::ALL
-                        .into_iter()
-                        .find(|known| known.as_str() == kind)
-                        .unwrap_or(NoticeKind::Told),
-                ),
+                None => Subject::News(NoticeKind::named(kind).unwrap_or(NoticeKind::Told)),
             };
             Ok(Outgoing {
                 id: row.text(0)?.to_owned(),

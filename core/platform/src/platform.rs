@@ -109,7 +109,8 @@ impl Operator {
     pub async fn open(setup: Setup) -> Result<Self> {
         let Setup { data, database, blocks, limits, clock } = setup;
         let store = Store::open(&database).await?;
-        // A new key would match no seal, and make a whole database look forged.
+        // A new key would match no seal, and make a whole database look forged. The second look
+        // is for a process that made both the key and the first row in between.
         if !InstanceKey::exists(&data) && Authority::is_in_use(&store).await? && !InstanceKey::exists(&data) {
             return Err(Error::Internal(format!(
                 "the database is in use, but {} is missing. Copy that file from a backup or from another node",

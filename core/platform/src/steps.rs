@@ -143,7 +143,8 @@ impl Draft<'_> {
         match (&step.kind, refusal) {
             (_, Some(reason)) => self.open_task(key, TaskKind::Failed, reason, None),
             (StepKind::Tool(name), _) if self.platform.gateway.has(&name.block) => {
-                self.queue(key, Errand::Tool, format!("connector/{}", name.block))
+                let lane = format!("connector/{}", self.platform.gateway.carrier(&name.block));
+                self.queue(key, Errand::Tool, lane)
             }
             (StepKind::Tool(name), _) => self.queue(key, Errand::Tool, format!("tool/{}", name.block)),
             (StepKind::Model(_), _) => self.ask_model(key, false),

@@ -91,18 +91,17 @@ impl Platform {
     }
 
     /// Why nothing can be translated for this character now, if that is so.
-    pub fn why_no_translator(&self, slug: &str) -> Option<String> {
-        match self.model_for(slug, "translate").map(|(_, model)| model.readiness()) {
-            None => Some("No model is set up.".to_owned()),
-            Some(Readiness::Preparing(why) | Readiness::Unavailable(why)) => Some(why),
-            Some(Readiness::Ready) => None,
+    pub fn why_no_translator(&self, actor: &Actor, slug: &str) -> Option<String> {
+        match self.model_for(actor.directory(), slug, "translate").map(|(_, model)| model.readiness()) {
+            Err(why) | Ok(Readiness::Preparing(why) | Readiness::Unavailable(why)) => Some(why),
+            Ok(Readiness::Ready) => None,
         }
     }
 
     /// Asks the model for each of the action's [`Platform::passages`] that has no translation, and returns at once.
     pub async fn translate(&self, actor: &Actor, id: ItemId) -> Result<()> {
         let asked = self.work_on(actor, id.case, |draft, actor| {
-            if let Some(why) = self.why_no_translator(&draft.state.slug) {
+            if let Some(why) = self.why_no_translator(actor, &draft.state.slug) {
                 return Err(Error::Stale(why));
             }
             let (language, mut asked) = (actor.language(), Vec::new());

@@ -247,11 +247,7 @@ impl Draft<'_> {
             .find(|(waiting, _)| *waiting == serial)
             .and_then(|(_, waiting)| waiting.assignee);
         let everyone = || {
-            let groups = self
-                .today()
-                .into_iter()
-                .flat_map(|today| [&today.oversight.staff, &today.oversight.approvers]);
-            let people = groups.flat_map(|group| self.directory.members(group)).map(|person| person.id);
+            let people = self.directory.team(&self.state.slug).map(|person| person.id);
             people.filter(|&person| self.could_take(person, serial)).collect()
         };
         assignee.map_or_else(everyone, |person| vec![person])

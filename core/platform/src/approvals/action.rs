@@ -131,7 +131,7 @@ impl Vote {
 
 impl Action {
     /// When it got its last vote, or was proposed if it needed none.
-    pub fn cleared_at(&self) -> countersign_types::Timestamp {
+    pub fn cleared_at(&self) -> Timestamp {
         self.votes.last().map_or(self.waiting.since, |vote| vote.at)
     }
 
@@ -140,8 +140,20 @@ impl Action {
         self.deciding_vote().map(|vote| vote.at)
     }
 
+    /// The first of two approvals decides nothing, even if no second one ever comes.
     pub fn deciding_vote(&self) -> Option<&Vote> {
-        self.votes.last().filter(|_| self.state != ActionState::Pending)
+        let decides = |vote: &&Vote| vote.verdict != Verdict::Approve || self.approvals_left() == 0;
+        self.votes.last().filter(|vote| self.state != ActionState::Pending && decides(vote))
+    }
+
+    pub fn approvals_left(&self) -> usize {
+        approvals_needed(self.risk).saturating_sub(self.votes.len())
+    }
+
+    /// A reply is due sooner if its channel is about to close.
+    pub fn due_at(&self) -> Timestamp {
+        let send_by = self.to_sender.as_ref().and_then(|reply| reply.send_by);
+        send_by.map_or(self.waiting.due_at, |end| end.min(self.waiting.due_at))
     }
 
     pub fn comments(&self) -> impl Iterator<Item = Digest> {
@@ -164,13 +176,9 @@ impl Action {
     pub fn listing(&self, state: &CaseState) -> Option<Listing> {
         (self.state == ActionState::Pending).then(|| Listing {
             operation: self.operation.to_string(),
-            needed: approvals_needed(self.risk).saturating_sub(self.votes.len()),
+            needed: self.approvals_left(),
             barred: self.barred(state),
-            due_at: self
-                .to_sender
-                .as_ref()
-                .and_then(|reply| reply.send_by)
-                .map_or(self.waiting.due_at, |end| end.min(self.waiting.due_at)),
+            due_at: self.due_at(),
             ..Listing::new(Kind::Approval, &self.step, self.risk.as_str(), self.digest, &self.waiting)
         })
     }

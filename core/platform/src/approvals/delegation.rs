@@ -84,15 +84,10 @@ impl Platform {
             );
             amendment.put(Grant::Delegation(delegation));
             // Votes that were given under it stand while its row does, so it is kept for a while.
-            let long_over = directory
-                .delegations
-                .values()
-                .filter(|old| old.ends_at + LONGEST < starts_at.min(amendment.now));
-            long_over
-                .cloned()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|old| amendment.remove(&Grant::Delegation(old)));
+            let now = amendment.now;
+            for old in directory.delegations.values().filter(|old| old.ends_at + LONGEST < now) {
+                amendment.remove(&Grant::Delegation(old.clone()));
+            }
             Ok(id)
         })
         .await

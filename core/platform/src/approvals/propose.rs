@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use countersign_blocks::Route;
+use countersign_blocks::{Risk, Route};
 use countersign_engine::{Assessment, Ending, StepKey};
 use countersign_packages::{ActionSpec, OperationRef};
 use countersign_types::{Id, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Action, ActionState, Because, Caution, Proposal};
+use super::{Action, ActionState, Caution, Proposal};
 use crate::{
     Actor, Result, TaskKind,
     cases::{Draft, Serial, aside},
@@ -42,7 +42,15 @@ impl Draft<'_> {
         if let Some(output) = earlier.and_then(|action| action.unused_output) {
             return Ok(Some(Ending::Succeeded(self.read(output)?)));
         }
-        let (first_run, maybe_twice) = (earlier.is_none(), earlier.is_some_and(|action| action.maybe_sent));
+        let first_run = earlier.is_none();
+        let maybe_twice = match earlier {
+            // Sending that proposal back or rejecting it settled nothing about the attempt before it.
+            Some(action) => {
+                action.maybe_sent
+                    || self.read::<Proposal>(action.digest)?.cautions.contains(&Caution::MayHappenTwice)
+            }
+            None => false,
+        };
         let note = self.requested_changes(&step)?;
         let written_again = self.state.conversation.is_some() && self.state.run.has_unheeded_reply();
         let cautions =
@@ -171,108 +179,12 @@ impl Draft<'_> {
         Ok(Ok(serial))
     }
 
-    /// Puts a reply before people again, as its channel would send it now.
-    pub fn redirect(&mut self, serial: Serial, reply: Addressed, why: Because<'_>) -> Result<()> {
-        let (Addressed { operation, payload, to_sender }, action) = (reply, self.state.action(serial)?);
-        let old: Proposal = self.read(action.digest)?;
-        let unchanged = (&old.operation, &old.payload) == (&operation, &payload);
-        let is_fixed_and_cleared = unchanged && action.waiver.is_some();
-        self.state.action_mut(serial)?.to_sender = Some(to_sender);
-        match self.checked_route(&operation, &payload)? {
-            _ if is_fixed_and_cleared => Ok(()),
-            Err(reason) => self.action_failed(serial, reason),
-            Ok((block_version, route)) => {
-                let key =
-                    if unchanged { old.key.clone() } else { format!("{}-r{}", old.action, old.revision + 1) };
-                self.revise(serial, Proposal { key, operation, payload, block_version, route, ..old }, why)
-            }
-        }
-    }
-
     pub(super) fn checked_route(
         &self,
         name: &OperationRef,
         payload: &Value,
     ) -> Result<Result<(String, Route), String>> {
         Ok(self.check_payload(name, payload)?.and_then(|()| self.route(name, payload)))
-    }
-
-    /// Asks for approval afresh, under a new digest, so that no earlier vote or open page counts.
-    pub(super) fn replace_proposal(
-        &mut self,
-        serial: Serial,
-        proposal: Proposal,
-        at_least: countersign_blocks::Risk,
-    ) -> Result<()> {
-        let old = self.state.action(serial)?.clone();
-        let (risk, proposal) =
-            self.appraise(&old.step, Proposal { revision: old.revision + 1, ..proposal })?;
-        let operation = proposal.operation.clone();
-        let digest = self.contents.put(serde_json::to_value(proposal)?);
-        let waiting = match old.state {
-            ActionState::Pending => old.waiting.clone(),
-            _ => self.start_waiting(old.waiting.expires_at.filter(|&end| end > self.now).or(self.expiry())),
-        };
-        let (state, revision, risk) = (ActionState::Pending, old.revision + 1, risk.max(at_least));
-        *self.state.action_mut(serial)? = Action {
-            operation,
-            state,
-            revision,
-            digest,
-            risk,
-            waiting,
-            votes: Vec::new(),
-            waiver: None,
-            ..old
-        };
-        self.drop_jobs_of(serial);
-        self.call_approvers(serial)
-    }
-
-    /// Puts the same payload before people again, and tells them why.
-    pub fn ask_again(&mut self, serial: Serial, why: Because<'_>) -> Result<()> {
-        let proposal: Proposal = self.read(self.state.action(serial)?.digest)?;
-        let routed = self.route(&proposal.operation, &proposal.payload);
-        let (block_version, route) =
-            routed.unwrap_or_else(|_| (proposal.block_version.clone(), proposal.route.clone()));
-        self.revise(serial, Proposal { block_version, route, ..proposal }, why)
-    }
-
-    fn revise(&mut self, serial: Serial, mut proposal: Proposal, why: Because<'_>) -> Result<()> {
-        let note = match why {
-            Because::Note(note) => Some(self.put_text(note)),
-            Because::Of(caution) => {
-                proposal.cautions.insert(caution);
-                None
-            }
-        };
-        self.replace_proposal(serial, proposal, self.state.action(serial)?.risk)?;
-        let action = self.state.action_mut(serial)?;
-        action.note = note;
-        let (facts, digest) =
-            (json!({ "action": serial, "revision": action.revision, "risk": action.risk }), action.digest);
-        self.log("action.revised", facts, [digest]);
-        Ok(())
-    }
-
-    pub fn send_again(&mut self, serial: Serial) -> Result<()> {
-        self.state.action_mut(serial)?.maybe_sent = false;
-        self.ask_again(serial, Because::Of(Caution::MayHappenTwice))
-    }
-
-    /// Says what has changed since the proposal was made, if it is something that approvers relied on.
-    pub(super) fn outdated(&self, action: &Action, proposal: &Proposal) -> Result<Option<&'static str>> {
-        let rerouted =
-            |(version, route): (String, Route)| version != proposal.block_version || route != proposal.route;
-        Ok(if self.route(&proposal.operation, &proposal.payload).is_ok_and(rerouted) {
-            Some(
-                "The service, account or block version that would carry this out has changed, so it needs a new approval.",
-            )
-        } else if self.assess(&action.step, proposal)?.risk > action.risk {
-            Some("Today's settings or package give this a higher risk, so it needs a new approval.")
-        } else {
-            None
-        })
     }
 
     /// The block's version and who would carry the operation out, or why nobody can.
@@ -288,7 +200,7 @@ impl Draft<'_> {
     }
 
     /// Fills in what follows from the payload.
-    fn appraise(&self, step: &StepKey, proposal: Proposal) -> Result<(countersign_blocks::Risk, Proposal)> {
+    pub(super) fn appraise(&self, step: &StepKey, proposal: Proposal) -> Result<(Risk, Proposal)> {
         let Assessment { risk, reasons } = self.assess(step, &proposal)?;
         let known = self.known(self.settings())?;
         let review = self.specs(self.directory, step).first().and_then(|spec| {
@@ -319,7 +231,7 @@ impl Draft<'_> {
         typists.chain(earlier.flat_map(|action| action.makers.iter().copied())).collect()
     }
 
-    fn expiry(&self) -> Option<Timestamp> {
+    pub(super) fn expiry(&self) -> Option<Timestamp> {
         Some(self.now + hours(self.today()?.oversight.expire_after_hours)?)
     }
 

@@ -2,12 +2,13 @@
 
 use countersign_blocks::Risk;
 use countersign_packages::OperationRef;
+use countersign_store::StoreError;
 use countersign_types::{Id, Timestamp};
 use sea_query::{Expr, ExprTrait, Query};
 
-use super::panel::{Panel, approvals_needed};
+use super::panel::Panel;
 use crate::{
-    Platform, Result,
+    Error, Platform, Result,
     authority::Directory,
     cases::{Draft, Serial},
     inbox::Kind,
@@ -61,8 +62,7 @@ impl Draft<'_> {
 
     pub(super) fn check_staffing(&mut self, serial: Serial) -> Result<()> {
         let action = self.state.action(serial)?;
-        let alarm =
-            self.panel(action).alarm(approvals_needed(action.risk).saturating_sub(action.votes.len()));
+        let alarm = self.panel(action).alarm(action.approvals_left());
         self.alarms.extend(alarm);
         Ok(())
     }
@@ -114,8 +114,11 @@ impl Platform {
         for row in self.store.fetch(&held).await? {
             let desk = self.desks.of(row.parse::<Id>(0)?);
             desk.forget().await;
-            if let Err(error) = self.continue_case(&desk, |_| Ok(())).await {
-                tracing::warn!(case = %desk.case, %error, "could not review a waiting case");
+            match self.continue_case(&desk, |_| Ok(())).await {
+                Ok(()) => {}
+                // The review must count as undone, or a claim would outlive its holder's access.
+                Err(error @ Error::Store(StoreError::Unreachable(_))) => return Err(error),
+                Err(error) => tracing::warn!(case = %desk.case, %error, "could not review a waiting case"),
             }
         }
         Ok(())

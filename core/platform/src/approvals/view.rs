@@ -5,21 +5,18 @@ use std::collections::BTreeSet;
 use countersign_blocks::{Operation, Risk, Route};
 use countersign_engine::{Review, StepKey, StepStatus};
 use countersign_packages::{Autonomy, Origin};
-use countersign_types::{Digest, Schema, Timestamp};
+use countersign_types::{Digest, Timestamp};
 use indexmap::IndexMap;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    ActionState, Barred, Delegation, Manner, Proposal, Verdict,
-    decide::{check_manner, require_pending},
+    ActionState, Barred, Caution, Proposal, Verdict,
+    decide::require_pending,
     panel::{Panel, approvals_needed},
 };
 use crate::{
-    Actor, CaseView, Error, InboxFilter, ItemId, ModelWork, Page, PageRequest, PersonView, Platform, Result,
+    Actor, CaseView, Error, ItemId, ModelWork, PersonView, Platform, Result,
     cases::{Case, Serial},
-    inbox::{Kind, Listed},
-    policy::CaseFacts,
 };
 
 #[derive(Debug, Clone)]
@@ -46,6 +43,8 @@ pub struct ActionView {
     pub warnings: Vec<String>,
     /// Whether its note holds something that must not be missed.
     pub has_caution: bool,
+    /// Whether an MCP client wrote the payload.
+    pub by_client: bool,
     pub review: Option<Review>,
     /// The payload before anyone edited it, if anyone did.
     pub unedited: Option<Value>,
@@ -87,8 +86,6 @@ pub struct ApprovalView {
     pub needs: String,
     /// The steering fields whose values can have come from a model or from outside.
     pub steered: Vec<String>,
-    /// Whether an MCP client wrote the payload.
-    pub by_client: bool,
     /// The names of those who could give the next approval.
     pub approvers: Vec<String>,
     /// Why the reader can do nothing with it, if that is so.
@@ -110,32 +107,6 @@ pub struct ApprovalView {
     pub spot_check: Option<crate::SpotCheckView>,
 }
 
-#[derive(Debug, Clone)]
-pub struct ApprovalRow {
-    pub id: ItemId,
-    pub case_title: String,
-    pub character: String,
-    pub character_name: String,
-    pub step_title: String,
-    pub operation: String,
-    pub title: String,
-    pub risk: Risk,
-    pub digest: Digest,
-    pub route: Route,
-    pub payload: Value,
-    pub payload_schema: Option<Schema>,
-    /// Above 1 if it was edited, or is back for another approval.
-    pub revision: u32,
-    pub proposed_at: Timestamp,
-    pub due_at: Timestamp,
-    pub assignee: Option<String>,
-    pub review: Option<Review>,
-    /// Whether the reader can approve it.
-    pub can_decide: bool,
-    /// Whether [`Platform::approve_many`] takes it, in a batch or, with `review`, in a reviewed list.
-    pub listable: bool,
-}
-
 /// A step that was skipped, or never began, gave nothing, so the page must not say that a value came from it.
 fn without_skipped(
     mut origins: IndexMap<String, BTreeSet<Origin>>,
@@ -155,28 +126,6 @@ fn without_skipped(
 }
 
 impl Platform {
-    /// The pending approvals, most urgent first.
-    pub async fn approvals(
-        &self,
-        actor: &Actor,
-        filter: &InboxFilter,
-        page: &PageRequest,
-    ) -> Result<Page<ApprovalRow>> {
-        let approves = |case: CaseFacts<'_>| {
-            let today = actor.directory().characters.get(case.slug);
-            let lent = |lent: &Delegation| {
-                lent.to == actor.id() && lent.slug == case.slug && lent.covers(self.now())
-            };
-            today.is_some_and(|installed| actor.person().groups.contains(&installed.oversight.approvers))
-                || actor.directory().delegations.values().any(lent)
-        };
-        let Page { items, next } = self.listed(actor, Kind::Approval, filter, page, approves).await?;
-        let mut items =
-            items.into_iter().map(|listed| self.approval_row(actor, listed)).collect::<Result<Vec<_>>>()?;
-        items.retain(|row| row.can_decide || !filter.mine);
-        Ok(Page { items, next })
-    }
-
     pub async fn approval(&self, actor: &Actor, id: ItemId) -> Result<ApprovalView> {
         let case = self.read_case(actor, id.case).await?;
         let action = case.state.action(id.serial)?;
@@ -187,12 +136,11 @@ impl Platform {
         let refusal = self.check_decidable(actor, &case, id.serial, Verdict::Approve).err();
         let makers = action.makers.iter().chain(&case.state.makers).copied().chain([actor.id()]).collect();
         let after_edit = Panel { barred: Barred { voters: BTreeSet::new(), makers }, ..panel() };
-        let by_client =
-            case.read::<super::Proposal>(action.digest)?.cautions.contains(&super::Caution::ByClient);
+        let view = self.view_action(actor, &case, id.serial)?;
         let steering =
             self.operation(&action.operation).into_iter().flat_map(|operation| &operation.steering);
-        let written = steering.filter(|_| by_client && action.to_sender.is_none());
-        let view = self.view_action(actor, &case, id.serial)?;
+        let is_written = view.by_client && action.to_sender.is_none();
+        let written = steering.filter(|_| is_written);
         let operation =
             self.operation(&action.operation).filter(|_| action.operation.block == crate::records::BLOCK);
         if action.state == ActionState::Pending {
@@ -200,7 +148,6 @@ impl Platform {
         }
         Ok(ApprovalView {
             spot_check: self.view_spot_check(actor, &case, id)?,
-            by_client,
             record_schema: operation.and_then(|operation| {
                 let kind = case.package.records.types.get(view.payload.get("type")?.as_str()?)?;
                 let mut schema = operation.input.json().clone();
@@ -231,8 +178,8 @@ impl Platform {
             edit_leaves_too_few: action.risk >= Risk::High
                 && after_edit.is_short_of(approvals_needed(action.risk)),
             reworks_left: case.state.reworks_left(&action.step),
-            approvals_left: approvals_needed(action.risk).saturating_sub(action.votes.len()),
-            due_at: action.waiting.due_at,
+            approvals_left: action.approvals_left(),
+            due_at: action.due_at(),
             claimed: action.waiting.assignee == Some(actor.id()),
             takers: match self.may_decide(actor, &case.state, id.serial) {
                 Ok(_) => panel().approvers().map(|person| person.view()).collect(),
@@ -254,27 +201,11 @@ impl Platform {
         Ok(seen.filter(|seen| seen.action == present.action).map(|seen| (seen.payload, seen.route)))
     }
 
-    /// The approval that follows this one in the list, or at the list's end its first.
-    pub async fn next_approval(
-        &self,
-        actor: &Actor,
-        filter: &InboxFilter,
-        after: ItemId,
-    ) -> Result<Option<ItemId>> {
-        let due_at = self.read_case(actor, after.case).await?.state.action(after.serial)?.waiting.due_at;
-        for cursor in [Some(format!("{}_{after}", due_at.micros())), None] {
-            let page = self.approvals(actor, filter, &PageRequest { limit: Some(10), cursor }).await?;
-            if let Some(next) = page.items.iter().find(|row| row.id != after) {
-                return Ok(Some(next.id));
-            }
-        }
-        Ok(None)
-    }
-
     pub(crate) fn view_action(&self, actor: &Actor, case: &Case, serial: Serial) -> Result<ActionView> {
         let action = case.state.action(serial)?;
         let Proposal { route, payload, why, warnings, mut cautions, review, .. } =
             case.read(action.digest)?;
+        let by_client = cautions.contains(&Caution::ByClient);
         cautions.retain(|_| action.state == ActionState::Pending);
         let note: Option<String> = action.note.map(|note| case.read(note)).transpose()?;
         let notes: Vec<_> = cautions.iter().map(|caution| caution.words()).chain(note.as_deref()).collect();
@@ -317,6 +248,7 @@ impl Platform {
             delivery: action.delivery,
             votes: votes.collect::<Result<_>>()?,
             note: (!notes.is_empty()).then(|| notes.join(" ")),
+            by_client,
             has_caution: !cautions.is_empty(),
             can_decide: matches!(
                 self.check_decidable(actor, case, serial, Verdict::Approve),
@@ -331,44 +263,6 @@ impl Platform {
         self.may_decide(actor, &case.state, serial)?;
         action.waiting.require_turn_of(actor.id(), actor.directory())?;
         self.panel(actor.directory(), &case.state, action, self.now()).seat(actor.into(), verdict).map(drop)
-    }
-
-    fn approval_row(&self, actor: &Actor, listed: Listed) -> Result<ApprovalRow> {
-        let proposal = Proposal::deserialize(&*listed.content)?;
-        let (risk, directory) = (Risk::parse(&listed.grade).unwrap_or(Risk::Critical), actor.directory());
-        let panel = Panel {
-            platform: self,
-            directory,
-            case: listed.facts(),
-            operation: &proposal.operation,
-            risk,
-            barred: listed.barred.clone(),
-            now: self.now(),
-        };
-        let seated = matches!(panel.seat(actor.into(), Verdict::Approve), Ok(_) | Err(Error::SignInAgain));
-        let listable = check_manner(Manner::ReviewedList, risk, &proposal).is_ok();
-        let Proposal { operation, route, payload, revision, review, .. } = proposal;
-        Ok(ApprovalRow {
-            can_decide: seated && listed.assignee.is_none_or(|person| person == actor.id()),
-            assignee: listed.assignee.map(|person| directory.name_of(person)),
-            listable,
-            review,
-            id: listed.id,
-            case_title: listed.case_title,
-            character_name: actor.directory().character_name(&listed.slug),
-            character: listed.slug,
-            title: self.action_title(&operation, &listed.step_title),
-            step_title: listed.step_title,
-            operation: operation.to_string(),
-            risk,
-            digest: listed.digest,
-            route,
-            revision,
-            payload_schema: self.operation(&operation).map(|operation| operation.input.clone()),
-            payload,
-            proposed_at: listed.created_at,
-            due_at: listed.due_at,
-        })
     }
 
     /// "Save a record" says nothing of what is approved, and the step's title does.

@@ -175,6 +175,13 @@ impl Directory {
         self.members.get(group).into_iter().flatten().map(Arc::as_ref)
     }
 
+    /// A character's active staff and then its approvers, so someone who is both comes twice.
+    pub fn team<'a>(&'a self, slug: &str) -> impl Iterator<Item = &'a Person> + use<'a> {
+        let oversight = self.characters.get(slug).map(|today| &today.oversight);
+        let groups = oversight.into_iter().flat_map(|today| [&today.staff, &today.approvers]);
+        groups.flat_map(|group| self.members(group))
+    }
+
     pub fn name_in_ledger(&self, actor: &str) -> String {
         match actor.strip_prefix("person:").and_then(|id| id.parse().ok()) {
             Some(person) => self.name_of(person),

@@ -144,8 +144,10 @@ impl Platform {
         let recorded = self.change_case(actor, id.case, authorize, |draft, actor, _| {
             let action = draft.state.action(id.serial)?;
             let (slug, risk) = (draft.state.slug.clone(), action.risk);
-            let settings = action.spot_check.as_ref().ok_or(Error::NotFound("spot check"))?.settings;
             let is_open = action.spot_check_listing().is_some();
+            // Until the action has run, nobody can tell whether it was drawn.
+            let check = action.spot_check.as_ref().filter(|check| is_open || check.verdict.is_some());
+            let settings = check.ok_or(Error::NotFound("spot check"))?.settings;
             if is_open {
                 let objection = objection.map(|words| draft.put_text(words));
                 let verdict = Some(Finding { by: actor.id(), objection });
@@ -190,7 +192,7 @@ impl Platform {
             oversight: [("autonomy".to_owned(), json!(lower))].into_iter().collect(),
             ..Chosen::default()
         };
-        let edit = SettingsEdit { character: slug.to_owned(), based_on: u64::MAX, changes };
+        let edit = SettingsEdit::on_the_latest(slug, changes);
         self.amend(ENGINE, |directory, amendment| {
             let oversight = &directory.require_character(slug)?.oversight;
             if oversight.autonomy <= lower {

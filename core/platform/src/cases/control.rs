@@ -1,6 +1,6 @@
 //! What staff can do to a case as a whole.
 
-use countersign_engine::{Event, StepKey};
+use countersign_engine::{Event, StepKey, StepStatus};
 use countersign_types::{Digest, Id, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -47,6 +47,13 @@ impl Platform {
                     "It is not yet known whether one of its actions happened. Settle that first.".to_owned(),
                 ));
             }
+            if let Some(step) = draft.acted_unnoticed_in_a_loop().next()
+                && from.is_some_and(|from| draft.acted_unnoticed_in_a_loop().all(|step| step != from))
+            {
+                return Err(Error::Stale(format!(
+                    "Step `{step}` was carried out after it had stopped waiting. Reopen from that step first."
+                )));
+            }
             if draft.state.is_gathering() {
                 return Err(Error::Stale(
                     "This case never began, so there is nothing to run again.".to_owned(),
@@ -89,6 +96,15 @@ pub(super) fn check_length(field: &str, text: &str) -> Result<()> {
 }
 
 impl super::Draft<'_> {
+    /// Until the engine knows that these succeeded, their loop could take a new list, and another item their place.
+    fn acted_unnoticed_in_a_loop(&self) -> impl Iterator<Item = &StepKey> {
+        let late = self.state.actions.values().filter(|action| action.unused_output.is_some());
+        late.map(|action| &action.step).filter(|step| {
+            step.as_str().contains('.')
+                && self.state.run.get(step).is_some_and(|run| run.status != StepStatus::Succeeded)
+        })
+    }
+
     pub fn cancel(&mut self) -> Result<()> {
         self.withdraw(&super::aside())?;
         self.advance(Event::Cancel)

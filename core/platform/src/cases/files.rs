@@ -73,10 +73,9 @@ impl Draft<'_> {
         }
         let case = self.state.id;
         for upload in uploads {
-            let name = upload.name.rsplit(['/', '\\']).next().unwrap_or_default();
             let file = FileRef {
                 file_id: Entropy::random().id(self.now),
-                name: name.chars().filter(|character| !character.is_control()).take(255).collect(),
+                name: upload.bare_name(255),
                 media_type: upload.media_type.chars().take(255).collect(),
                 size: upload.bytes.len() as u64,
                 sha256: Digest::of(&[&upload.bytes]),
@@ -105,6 +104,12 @@ impl Case {
 }
 
 impl Upload {
+    /// Without folders and control characters.
+    pub(super) fn bare_name(&self, most_characters: usize) -> String {
+        let name = self.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        name.chars().filter(|character| !character.is_control()).take(most_characters).collect()
+    }
+
     fn written_as(value: &Value) -> Option<Self> {
         let text = |name| value.get(name)?.as_str();
         let bytes = STANDARD.decode(text("base64")?).ok()?;

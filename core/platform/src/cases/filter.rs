@@ -147,9 +147,3 @@ impl CaseFilter {
 pub fn has_deadline() -> Expr {
     Expr::cust("due_at > 0 AND status <> 'done' AND status <> 'cancelled'")
 }
-
-impl CaseStatus {
-    pub fn is_open(self) -> bool {
-        !matches!(self, Self::Done | Self::Cancelled)
-    }
-}

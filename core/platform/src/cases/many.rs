@@ -27,8 +27,7 @@ impl Platform {
             let digest = Digest::of(&[&file.bytes]);
             let copy = *copies.entry(digest).and_modify(|copy| *copy += 1).or_insert(0);
             let idempotency_key = new.idempotency_key.as_ref().map(|key| format!("{key}/{digest}/{copy}"));
-            let name = file.name.rsplit(['/', '\\']).next().unwrap_or_default();
-            let name: String = name.chars().filter(|c| !c.is_control()).take(80).collect();
+            let name = file.bare_name(80);
             let one = NewCase { files: vec![file], idempotency_key, ..new.clone() };
             async move { self.open_labelled_case(actor, one, Some(&name)).await.map(|case| (name, case)) }
         });

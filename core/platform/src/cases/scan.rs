@@ -16,10 +16,9 @@ use crate::{
     tables::{CASES, CONTENTS},
 };
 
-const MOST_BYTES: i64 = 32 << 20;
+const MOST_BYTES: usize = 32 << 20;
 /// Below what either database takes as parameters of one statement.
 const MOST_DIGESTS: usize = 30_000;
-const OPEN: [CaseStatus; 3] = [CaseStatus::Running, CaseStatus::Waiting, CaseStatus::NeedsPerson];
 
 impl Platform {
     /// The newest that the actor may read.
@@ -33,7 +32,9 @@ impl Platform {
                 self.policy
                     .filter(actor, |case| case.slug == slug && self.policy.may_read(actor, case).is_ok()),
             )
-            .and_where_option(only_open.then(|| Expr::col("status").is_in(OPEN.map(CaseStatus::as_str))))
+            .and_where_option(
+                only_open.then(|| Expr::col("status").is_in(CaseStatus::OPEN.map(CaseStatus::as_str))),
+            )
             .order_by("id", Order::Desc)
             .limit(MOST_SCANNED as u64 + 1);
         let mut query = Query::select();
@@ -49,7 +50,7 @@ impl Platform {
             states.extend(self.unless_altered(id, state, &mut scan).await?.filter(|state| {
                 let wanted = !state.changes_record
                     && state.erased_at.is_none()
-                    && (!only_open || OPEN.contains(&state.status()));
+                    && (!only_open || state.status().is_open());
                 wanted && state.slug == slug && self.policy.may_read(actor, state.facts()).is_ok()
             }));
         }
@@ -60,7 +61,7 @@ impl Platform {
         let sizes = self.store.fetch(&sizes).await?;
         let sizes =
             sizes.iter().map(|row| Ok((row.parse(0)?, row.int(1)?))).collect::<Result<HashMap<Id, _>>>()?;
-        scan.cut |= keep_while(&mut states, MOST_BYTES as usize, |state| {
+        scan.cut |= keep_while(&mut states, MOST_BYTES, |state| {
             sizes.get(&state.id).map_or(0, |&size| size as usize)
         });
 

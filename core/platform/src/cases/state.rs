@@ -137,6 +137,11 @@ impl CaseState {
 
 impl CaseStatus {
     pub const ALL: [Self; 5] = [Self::Running, Self::Waiting, Self::NeedsPerson, Self::Done, Self::Cancelled];
+    pub const OPEN: [Self; 3] = [Self::Running, Self::Waiting, Self::NeedsPerson];
+
+    pub fn is_open(self) -> bool {
+        Self::OPEN.contains(&self)
+    }
 
     pub fn as_str(self) -> &'static str {
         match self {

@@ -10,7 +10,6 @@ use serde_json::json;
 use super::control::check_length;
 use crate::{
     Actor, Error, NoticeKind, Platform, Result,
-    authority::Directory,
     identity::Person,
     policy::{CaseFacts, Principal},
 };
@@ -61,7 +60,7 @@ impl Platform {
             })
         });
         let can_work = self.policy.may_work(actor, facts).is_ok();
-        let candidates = team(directory, facts.slug).filter(|person| {
+        let candidates = directory.team(facts.slug).filter(|person| {
             can_work && self.policy.could_work(Principal::on_the_web(directory, person), facts)
         });
         Ok(Teamwork {
@@ -79,7 +78,7 @@ impl Platform {
     pub fn colleagues(&self, actor: &Actor) -> Vec<Colleague> {
         let reaches =
             self.policy.reach(actor, |case: CaseFacts<'_>| self.policy.may_read(actor, case).is_ok());
-        by_name(reaches.iter().flat_map(|reach| team(actor.directory(), reach.slug)))
+        by_name(reaches.iter().flat_map(|reach| actor.directory().team(reach.slug)))
     }
 
     /// Gives a case to one person, by address, or with `None` to nobody. Its approvals and tasks
@@ -112,13 +111,6 @@ impl Platform {
         })
         .await
     }
-}
-
-fn team<'a>(directory: &'a Directory, slug: &str) -> impl Iterator<Item = &'a Person> + use<'a> {
-    let today = directory.characters.get(slug).into_iter();
-    today
-        .flat_map(|today| [&today.oversight.staff, &today.oversight.approvers])
-        .flat_map(|group| directory.members(group))
 }
 
 fn colleague(person: &Person) -> Colleague {

@@ -128,13 +128,15 @@ impl Platform {
 
             let differences = old.map(|old| Package::differences(old, package)).unwrap_or_default();
             let facts = json!({ "character": slug, "package": package.digest, "version": package.character.version, "differences": differences });
-            let mut rows = Some(batch);
+            let kept = old.map(|_| settings::kept_through_upgrade(&directory, package)).transpose()?;
+            let mut prepared = Some((batch, kept.unwrap_or_default()));
             let installed = self.amend(COMMAND_LINE, |now, amendment| {
-                amendment.batch =
-                    rows.take().filter(|_| now.ticks == directory.ticks).ok_or(StoreError::Conflict)?;
+                let (batch, kept) =
+                    prepared.take().filter(|_| now.ticks == directory.ticks).ok_or(StoreError::Conflict)?;
+                amendment.batch = batch;
                 amendment.log("package.installed", None, facts.clone());
                 amendment.put(Grant::Character(installation.clone()));
-                Ok(None)
+                kept.apply(amendment).map(|()| None)
             });
             match installed.await {
                 Err(Error::Store(StoreError::Conflict)) => {}
@@ -181,13 +183,11 @@ impl Platform {
 
     /// How many open cases expect a record type in a shape that the new version would take away.
     async fn cases_stranded_by(&self, new: &Package) -> Result<i64> {
-        let open =
-            [CaseStatus::Running, CaseStatus::Waiting, CaseStatus::NeedsPerson].map(CaseStatus::as_str);
         let mut query = Query::select();
         query.column("package").expr(Func::count(Expr::col("id"))).from(CASES.name).group_by_col("package");
         query
             .and_where(Expr::col("slug").eq(new.character.slug.as_str()))
-            .and_where(Expr::col("status").is_in(open));
+            .and_where(Expr::col("status").is_in(CaseStatus::OPEN.map(CaseStatus::as_str)));
         let mut stranded = 0;
         for row in self.store.fetch(&query).await? {
             let pinned = self.package(row.parse(0)?).await?;

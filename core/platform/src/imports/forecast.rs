@@ -9,7 +9,8 @@ pub struct Forecast {
     /// The step's title.
     pub step: String,
     pub why: Why,
-    /// False where that depends on the case: on a condition, a loop or a risk rule.
+    /// False where that depends on the case: on a condition, a loop, an earlier `end` or a risk rule.
+    /// Such steps can exclude each other, or run many times, so they do not add up.
     pub always: bool,
 }
 
@@ -34,12 +35,13 @@ fn walk(
     workflow: &Workflow,
     mode: Autonomy,
     no_model: &dyn Fn(&Step, &Skill) -> bool,
-    reached: bool,
+    mut reached: bool,
 ) -> Vec<Forecast> {
     let (mut found, mut certain) = (Vec::new(), std::collections::HashSet::new());
     for step in workflow.steps() {
         let always = reached && step.when.is_none() && step.depends_on.iter().all(|id| certain.contains(id));
         certain.extend(always.then_some(&step.id));
+        reached &= !matches!(step.kind, StepKind::End { .. });
         let (why, always) = match &step.kind {
             StepKind::Task(_) => (Why::Task, always),
             StepKind::Model(skill) if no_model(step, skill) => (Why::NoModel, always),

@@ -55,7 +55,6 @@ pub struct ExampleRow {
 /// An example as an eval takes it.
 pub struct CaseExample {
     pub case: Id,
-    pub opened_by: Id,
     pub step: StepKey,
     pub labelled: Labelled,
     /// The case's personal details, to mask.
@@ -201,7 +200,6 @@ impl Platform {
                 if case.state.slug == slug && example.skill == skill {
                     found.push(CaseExample {
                         case: id,
-                        opened_by: case.state.opened_by,
                         step: step.clone(),
                         labelled: Labelled {
                             inputs: case.read(example.given)?,

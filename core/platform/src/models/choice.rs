@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_blocks::{Model, Readiness};
 
-use crate::{Platform, queue::Job};
+use crate::{Platform, authority::Directory, queue::Job};
 
 const DEFAULT: &str = "default";
 const LANE: &str = "model/";
@@ -45,11 +45,7 @@ fn may_stand_in(other: &dyn Model, model: &dyn Model) -> bool {
 }
 
 /// Why nothing of the character may go to the model, if that is so.
-pub(super) fn not_local(
-    directory: &crate::authority::Directory,
-    slug: &str,
-    model: &dyn Model,
-) -> Option<String> {
+pub(super) fn not_local(directory: &Directory, slug: &str, model: &dyn Model) -> Option<String> {
     let barred = !model.info().local
         && directory.characters.get(slug).is_none_or(|today| today.oversight.local_models_only);
     barred.then(|| format!("This character uses only local models, and {} is not one.", model.info().name))
@@ -78,10 +74,16 @@ impl Platform {
         assigned.map_or_else(|| DEFAULT.to_owned(), |model| model.terms().name.clone())
     }
 
-    /// With its name.
-    pub(crate) fn model_for(&self, slug: &str, skill: &str) -> Option<(String, Arc<dyn Model>)> {
+    /// For a skill that belongs to no step: its model with its name, or why there is none that it may use.
+    pub(crate) fn model_for(
+        &self,
+        directory: &Directory,
+        slug: &str,
+        skill: &str,
+    ) -> Result<(String, Arc<dyn Model>), String> {
         let name = self.first_choice(slug, skill);
-        self.model_named(&name).map(|model| (name, model))
+        let model = self.model_named(&name).ok_or("No model is set up.")?;
+        not_local(directory, slug, &*model).map_or(Ok((name, model)), Err)
     }
 
     pub(super) fn fallback_of(&self, name: &str) -> Option<String> {

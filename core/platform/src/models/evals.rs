@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Actor, Error, ItemId, Operator, Platform, Result,
     lessons::{CaseExample, Promoted},
-    policy::{COMMAND_LINE, CaseFacts},
+    policy::COMMAND_LINE,
     settings,
 };
 
@@ -71,7 +71,6 @@ pub enum ExampleId {
     Case {
         case: Id,
         step: StepKey,
-        opened_by: Id,
     },
 }
 
@@ -79,7 +78,7 @@ impl fmt::Display for ExampleId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Listed(number) => write!(f, "example {number}"),
-            Self::Case { case, step, .. } => write!(f, "case {case}, step {}", step.as_str()),
+            Self::Case { case, step } => write!(f, "case {case}, step {}", step.as_str()),
         }
     }
 }
@@ -118,8 +117,8 @@ impl Platform {
         let package = &actor.directory().require_character(character)?.package;
         let mut reports = self.evaluate_as(proof.by(), package, request, None).await?;
         for miss in reports.iter_mut().flat_map(|report| &mut report.misses) {
-            if let ExampleId::Case { opened_by, .. } = miss.example
-                && self.policy.may_read(actor, CaseFacts::of(character, opened_by)).is_err()
+            if let ExampleId::Case { case, .. } = miss.example
+                && self.read_case(actor, case).await.is_err()
             {
                 (miss.expected, miss.answer) = (Value::Null, Err("You may not read this case.".to_owned()));
             }
@@ -255,10 +254,10 @@ impl Question {
 
     /// Under today's settings, not those of its time.
     fn of_case(skill: &Skill, standing: &Value, example: CaseExample) -> Option<Self> {
-        let CaseExample { case, opened_by, step, labelled, known } = example;
+        let CaseExample { case, step, labelled, known } = example;
         let inputs = labelled.inputs.iter().filter(|(name, _)| skill.inputs.contains_key(*name));
         let inputs = inputs.chain(standing.as_object()?).map(|(name, value)| (name, value.clone())).collect();
         skill.prepare(&inputs).ok()?;
-        Some(Self { id: ExampleId::Case { case, step, opened_by }, inputs, labelled, known })
+        Some(Self { id: ExampleId::Case { case, step }, inputs, labelled, known })
     }
 }

@@ -71,7 +71,7 @@ impl Draft<'_> {
         Ok(ModelCall {
             skill: Arc::clone(skill),
             inputs: Arc::new(inputs),
-            model: self.platform.model_for(&self.state.slug, &skill.name).ok_or_else(|| NO_MODEL.to_owned()),
+            model: self.platform.model_for(self.directory, &self.state.slug, &skill.name),
             package: Arc::clone(&self.package),
             case_input: Arc::clone(self.contents.get(self.state.input)?),
             hidden: Vec::new(),

@@ -56,7 +56,7 @@ pub struct CaseFacts<'a> {
 }
 
 impl<'a> CaseFacts<'a> {
-    /// As an index has them. A query that shows more than titles also needs [`Platform::sources_allow`].
+    /// As an index has them. A query that shows content, a title too, also needs [`Platform::sources_allow`].
     pub fn of(slug: &'a str, opened_by: Id) -> Self {
         Self { slug, opened_by, restrictions: &[] }
     }

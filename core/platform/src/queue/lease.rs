@@ -119,7 +119,7 @@ impl Draft<'_> {
 
     fn hold(&mut self, serial: Serial, job: &Job, reason: String) {
         let mut note = job.note;
-        if job.held_at.is_none() {
+        if !note.is_some_and(|note| self.contents.get(note).is_ok_and(|told| **told == reason)) {
             note = Some(self.put_text(reason));
             self.log("step.held", json!({ "step": job.step }), note);
         }

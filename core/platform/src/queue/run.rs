@@ -59,6 +59,16 @@ enum Answer {
 }
 
 impl Answer {
+    /// How long the service asked to be left alone.
+    fn pause(&self) -> Option<Duration> {
+        match self {
+            Self::Tool(Delivery::NotNow { retry_after, .. })
+            | Self::Delivery(Delivery::NotNow { retry_after, .. }) => *retry_after,
+            Self::Model(report) if let Verdict::TryLater { retry_after, .. } = report.verdict => retry_after,
+            _ => None,
+        }
+    }
+
     /// With whether that is a failure.
     fn outcome(&self) -> (&'static str, bool) {
         match self {
@@ -100,14 +110,7 @@ impl Platform {
             () = self.queue.stopping.cancelled().then(|()| tokio::time::sleep(GRACE)), if can_abandon => Answer::Abandoned,
         };
         crash_points::pass("after a call");
-        if let Answer::Delivery(Delivery::NotNow { retry_after: Some(pause), .. })
-        | Answer::Tool(Delivery::NotNow { retry_after: Some(pause), .. }) = answer
-        {
-            slot.pause_lane(self.now(), pause);
-        }
-        if let Answer::Model(report) = &answer
-            && let Verdict::TryLater { retry_after: Some(pause), .. } = report.verdict
-        {
+        if let Some(pause) = answer.pause() {
             slot.pause_lane(self.now(), pause);
         }
         drop(slot);

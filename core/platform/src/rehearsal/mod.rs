@@ -9,13 +9,15 @@ use countersign_packages::{Files, Package};
 use countersign_types::{Digest, Id, Timestamp};
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
+use replay::Replayed;
+use report::Report;
 pub use report::{CaseDifference, Findings, RehearsalView};
-use report::{Report, compare};
 use sea_query::{Expr, ExprTrait, Order, Query};
 use tokio::sync::watch;
 
 use crate::{
-    Actor, Chosen, Error, Operator, Platform, Result, SettingsEdit, authority::Directory, tables::CASES,
+    Actor, Chosen, Error, Operator, Platform, Result, SettingsEdit, authority::Directory, settings,
+    tables::CASES,
 };
 
 /// The newest are taken.
@@ -66,9 +68,9 @@ impl Worlds {
         let (installed, stored) = (directory.require_character(slug)?, directory.settings.get(slug));
         let today = Directory::of_one(Arc::clone(&installed.package), stored.cloned())?;
         let package = package.unwrap_or_else(|| Arc::clone(&installed.package));
-        let upgraded = Directory::of_one(Arc::clone(&package), stored.cloned())?;
-        let edit = SettingsEdit { character: slug.to_owned(), based_on: u64::MAX, changes: changes.clone() };
-        let settings = edit.check(&upgraded)?.next.or_else(|| stored.cloned());
+        let kept = settings::kept_through_upgrade(directory, &package)?.next.or_else(|| stored.cloned());
+        let upgraded = Directory::of_one(Arc::clone(&package), kept.clone())?;
+        let settings = SettingsEdit::on_the_latest(slug, changes.clone()).check(&upgraded)?.next.or(kept);
         Ok(Self { slug: slug.to_owned(), today, changed: Directory::of_one(package, settings)? })
     }
 }
@@ -142,38 +144,28 @@ impl Platform {
         let worlds = Arc::new(worlds);
         let turns: Vec<_> = ids.chunks(CASES_PER_TURN).map(|ids| self.replay_some(&worlds, ids)).collect();
         let mut turns = stream::iter(turns).buffered(2);
-        while let Some(part) = turns.next().await.transpose()? {
-            report.send_modify(|report| report.absorb(part));
+        while let Some(turn) = turns.next().await.transpose()? {
+            report.send_modify(|report| turn.into_iter().for_each(|replayed| report.add(replayed)));
         }
         Ok(())
     }
 
-    async fn replay_some(&self, worlds: &Arc<Worlds>, ids: &[Id]) -> Result<Report> {
-        let (mut part, mut cases) = (Report { done: ids.len(), ..Report::default() }, Vec::new());
+    async fn replay_some(&self, worlds: &Arc<Worlds>, ids: &[Id]) -> Result<Vec<Replayed>> {
+        let mut cases = Vec::new();
         for &id in ids {
             match self.load_case(id).await {
-                Ok(locked) => cases.push(locked.unlock(&self.policy.engine())),
-                Err(Error::Tampered(_)) => part.findings.unreadable += 1,
-                Err(error) => return Err(error),
+                Err(error @ Error::Store(_)) => return Err(error),
+                loaded => cases.push((id, loaded.map(|locked| locked.unlock(&self.policy.engine())))),
             }
         }
-        cases.retain(|case| {
-            case.state.slug == worlds.slug && case.state.erased_at.is_none() && !case.state.changes_record
-        });
         let (platform, worlds) = (self.clone(), Arc::clone(worlds));
-        tokio::task::spawn_blocking(move || {
-            for past in &cases {
-                match (platform.replay(past, &worlds.today), platform.replay(past, &worlds.changed)) {
-                    (Ok(today), Ok(changed)) => compare(past, today, changed, &mut part),
-                    (Err(error), _) | (_, Err(error)) => {
-                        tracing::warn!(case = %past.state.id, %error, "a case could not be rehearsed");
-                        part.findings.unreadable += 1;
-                    }
-                }
-            }
-            Ok(part)
-        })
-        .await?
+        let replay = move |(id, past): (Id, Result<_>)| {
+            past.and_then(|past| platform.replay_twice(past, &worlds)).unwrap_or_else(|error| {
+                tracing::warn!(case = %id, %error, "a case could not be rehearsed");
+                Replayed::Unreadable
+            })
+        };
+        Ok(tokio::task::spawn_blocking(|| cases.into_iter().map(replay).collect::<Vec<_>>()).await?)
     }
 }
 

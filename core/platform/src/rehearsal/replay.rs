@@ -9,16 +9,30 @@ use countersign_packages::{OperationRef, StepKind, WaitSpec};
 use countersign_types::Timestamp;
 use serde_json::{Value, json};
 
+use super::Worlds;
 use crate::{
     Error, Platform, Result,
     approvals::Proposal,
     authority::Directory,
     cases::{Case, CaseState, Draft},
+    sources,
 };
 
 const REFUSED: &str = "refused at intake";
 const STUCK: &str = "stuck, with a person";
 const OPEN: &str = "still open";
+
+pub enum Replayed {
+    /// It ran no workflow of this character, or was erased.
+    Irrelevant,
+    Unreadable,
+    Needs(Unanswered),
+    Twice {
+        past: Box<Case>,
+        today: Course,
+        changed: Course,
+    },
+}
 
 /// How a case went.
 pub struct Course {
@@ -56,7 +70,22 @@ struct Replay<'a> {
 
 impl Platform {
     /// Blocks while a tool runs.
-    pub(super) fn replay(&self, past: &Case, world: &Directory) -> Result<Result<Course, Unanswered>> {
+    pub(super) fn replay_twice(&self, past: Case, worlds: &Worlds) -> Result<Replayed> {
+        let state = &past.state;
+        if state.slug != worlds.slug
+            || state.erased_at.is_some()
+            || state.changes_record
+            || state.is_gathering()
+        {
+            return Ok(Replayed::Irrelevant);
+        }
+        Ok(match (self.replay(&past, &worlds.today)?, self.replay(&past, &worlds.changed)?) {
+            (Ok(today), Ok(changed)) => Replayed::Twice { past: Box::new(past), today, changed },
+            (_, Err(who @ Unanswered::Model)) | (Err(who), _) | (_, Err(who)) => Replayed::Needs(who),
+        })
+    }
+
+    fn replay(&self, past: &Case, world: &Directory) -> Result<Result<Course, Unanswered>> {
         let package = Arc::clone(&world.require_character(&past.state.slug)?.package);
         let is_new = package.digest != past.package.digest;
         if is_new && package.character.input.check(past.contents.get(past.state.input)?).is_err() {
@@ -64,6 +93,10 @@ impl Platform {
         }
         let mut state = CaseState { package: package.digest, run: Run::default(), ..past.state.clone() };
         (state.given, state.feedback, state.jobs, state.actions, state.tasks) = Default::default();
+        // Only a child begins with any. The others come with a search.
+        if state.parent.is_none() {
+            state.restrictions.clear();
+        }
         let fresh = Case { version: 0, state, contents: past.contents.clone(), package };
         let mut draft = Draft::new(self, world, fresh, &self.policy.engine());
         draft.now = past.state.opened_at;
@@ -95,21 +128,25 @@ impl Replay<'_> {
                 break;
             };
             self.draft.now = self.draft.now.max(at);
+            if let Event::StepEnded { step, .. } = &event
+                && matches!(&self.draft.step(step)?.kind, StepKind::Tool(name) if name.block == sources::BLOCK)
+            {
+                self.draft.state.restrictions.clone_from(&self.past.state.restrictions);
+            }
             self.draft.advance(event)?;
         }
 
         let open = if planned.values().any(|next| matches!(next, Next::Stuck)) { STUCK } else { OPEN };
         let actions = self.draft.state.actions.values().map(|action| {
             let Proposal { payload, .. } = self.draft.read(action.digest)?;
-            let waits = !action.is_waived() || self.was_warned(&action.step)?;
-            Ok((action.step.clone(), Act { payload, risk: action.risk, waits }))
+            Ok((action.step.clone(), Act { payload, risk: action.risk, waits: !action.is_waived() }))
         });
         let outcome = self.draft.state.outcome().unwrap_or(open).to_owned();
         Ok(Ok(Course { outcome, actions: actions.collect::<Result<_>>()? }))
     }
 
     fn plan(&mut self, key: &StepKey, run: &StepRun) -> Result<Next> {
-        let before = self.past.state.run.get(key).filter(|before| before.status != StepStatus::Skipped);
+        let before = self.past.state.run.get(key).filter(|before| has_run(before));
         if run.stuck {
             return self.stuck(key, run, before);
         }
@@ -155,9 +192,10 @@ impl Replay<'_> {
         let Some(action) = self.draft.state.actions.values().find(|action| action.step == *key) else {
             return self.stuck(key, run, before);
         };
-        let waits = !action.is_waived() || self.was_warned(key)?;
         match before {
-            Some(before) if waits => self.as_before(key, run, before, action.waiting.expires_at),
+            Some(before) if !action.is_waived() => {
+                self.as_before(key, run, before, action.waiting.expires_at)
+            }
             Some(before) if matches!(before.status, StepStatus::Succeeded | StepStatus::Failed) => {
                 Ok(self.ending(before)?.map_or(Next::Stays, |ending| ended(run.started_at, key, ending)))
             }
@@ -166,13 +204,6 @@ impl Replay<'_> {
                 Ok(ended(run.started_at, key, Ending::Succeeded(json!({}))))
             }
         }
-    }
-
-    /// A broken golden rule makes an action wait, and only the real case has the model's warnings.
-    fn was_warned(&self, key: &StepKey) -> Result<bool> {
-        let before = self.past.state.actions.values().rfind(|action| action.step == *key);
-        let proposal = before.map(|action| self.past.contents.get(action.digest)).transpose()?;
-        Ok(proposal.is_some_and(|proposal| proposal.get("warnings").is_some()))
     }
 
     fn plan_wait(&self, spec: &WaitSpec, run: &StepRun, before: Option<&StepRun>) -> Result<Next> {
@@ -223,6 +254,15 @@ impl Replay<'_> {
             (StepStatus::Failed, _) => Some(Ending::Failed),
             _ => None,
         })
+    }
+}
+
+/// A case that closes also cancels the steps that it never reached, and these take no time.
+fn has_run(before: &StepRun) -> bool {
+    match before.status {
+        StepStatus::Skipped => false,
+        StepStatus::Cancelled => before.ended_at != Some(before.started_at),
+        _ => true,
     }
 }
 

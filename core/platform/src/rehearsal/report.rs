@@ -4,7 +4,7 @@ use countersign_engine::{StepKey, StepStatus};
 use countersign_types::Id;
 use serde::Serialize;
 
-use super::replay::{Act, Course, Unanswered};
+use super::replay::{Act, Course, Replayed, Unanswered};
 use crate::{ActionState, cases::Case, policy::CaseFacts, sources::Restriction};
 
 const MOST_LISTED: usize = 200;
@@ -69,22 +69,11 @@ pub struct Report {
     pub all: usize,
     pub finished: bool,
     pub failure: Option<String>,
-    pub findings: Findings,
-    pub differences: Vec<CaseDifference>,
+    findings: Findings,
+    differences: Vec<CaseDifference>,
 }
 
-pub fn compare(
-    past: &Case,
-    today: Result<Course, Unanswered>,
-    changed: Result<Course, Unanswered>,
-    report: &mut Report,
-) {
-    let found = &mut report.findings;
-    let (today, changed) = match (today, changed) {
-        (Ok(today), Ok(changed)) => (today, changed),
-        (Err(Unanswered::Model), _) | (_, Err(Unanswered::Model)) => return found.need_a_model += 1,
-        _ => return found.need_a_person_or_service += 1,
-    };
+fn compare(past: &Case, today: &Course, changed: &Course, found: &mut Findings) -> Option<CaseDifference> {
     found.compared += 1;
     let (mut changes, overruled) = (Vec::new(), found.had_been_rejected + found.had_been_changed);
     if today.outcome != changed.outcome {
@@ -104,17 +93,13 @@ pub fn compare(
             if *waits { "waits for approval" } else { "runs by itself" }
         ));
     }
-    if !changes.is_empty() {
-        let overrules_a_person = found.had_been_rejected + found.had_been_changed > overruled;
-        let (case_id, opened_by) = (past.state.id, past.state.opened_by);
-        report.differences.push(CaseDifference {
-            case_id,
-            changes,
-            opened_by,
-            restrictions: past.state.restrictions.clone(),
-            overrules_a_person,
-        });
-    }
+    (!changes.is_empty()).then(|| CaseDifference {
+        case_id: past.state.id,
+        changes,
+        opened_by: past.state.opened_by,
+        restrictions: past.state.restrictions.clone(),
+        overrules_a_person: found.had_been_rejected + found.had_been_changed > overruled,
+    })
 }
 
 fn compare_action(
@@ -153,10 +138,17 @@ fn compare_action(
 }
 
 impl Report {
-    pub fn absorb(&mut self, mut part: Self) {
-        self.done += part.done;
-        self.differences.append(&mut part.differences);
-        self.findings.counts().into_iter().zip(part.findings.counts()).for_each(|(sum, more)| *sum += *more);
+    pub fn add(&mut self, replayed: Replayed) {
+        self.done += 1;
+        match replayed {
+            Replayed::Irrelevant => {}
+            Replayed::Unreadable => self.findings.unreadable += 1,
+            Replayed::Needs(Unanswered::Model) => self.findings.need_a_model += 1,
+            Replayed::Needs(Unanswered::PersonOrService) => self.findings.need_a_person_or_service += 1,
+            Replayed::Twice { past, today, changed } => {
+                self.differences.extend(compare(&past, &today, &changed, &mut self.findings));
+            }
+        }
     }
 
     pub fn view(&self, id: Id, slug: &str, may_read: impl Fn(CaseFacts<'_>) -> bool) -> RehearsalView {
@@ -182,41 +174,6 @@ impl Report {
 }
 
 impl Findings {
-    fn counts(&mut self) -> [&mut usize; 14] {
-        let Self {
-            compared,
-            outcomes_changed,
-            approvals_removed,
-            had_been_rejected,
-            had_been_changed,
-            approvals_added,
-            risks_lowered,
-            risks_raised,
-            actions_added,
-            actions_dropped,
-            payloads_changed,
-            need_a_model,
-            need_a_person_or_service,
-            unreadable,
-        } = self;
-        [
-            compared,
-            outcomes_changed,
-            approvals_removed,
-            had_been_rejected,
-            had_been_changed,
-            approvals_added,
-            risks_lowered,
-            risks_raised,
-            actions_added,
-            actions_dropped,
-            payloads_changed,
-            need_a_model,
-            need_a_person_or_service,
-            unreadable,
-        ]
-    }
-
     fn summary(&self) -> Vec<String> {
         let some = |count: usize, before: &str, noun: &str, after: &str| {
             (count > 0).then(|| format!("{before}{count} {noun}{}{after}", if count == 1 { "" } else { "s" }))

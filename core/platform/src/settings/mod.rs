@@ -6,7 +6,7 @@ mod merge;
 mod oversight;
 mod preview;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 pub use compare::{compare, in_force};
 use countersign_packages::Package;
@@ -54,6 +54,7 @@ pub struct SettingsEdit {
 }
 
 /// An edit that fits the schemas and collides with no other.
+#[derive(Default)]
 pub struct CheckedEdit {
     pub loosenings: Vec<String>,
     /// `None` if it changes nothing.
@@ -63,6 +64,24 @@ pub struct CheckedEdit {
 /// The package's defaults, with each stored value that the package knows.
 pub fn effective(package: &Package, stored: Option<&Settings>) -> Value {
     overlay(package.settings.defaults.clone(), stored.map(|stored| &stored.chosen.values))
+}
+
+/// A new version may widen what admins can choose, but using that room is a loosening, and theirs to make.
+pub fn kept_through_upgrade(directory: &Directory, new: &Arc<Package>) -> Result<CheckedEdit> {
+    let slug = &new.character.slug;
+    let upgraded = Directory::of_one(Arc::clone(new), directory.settings.get(slug).cloned())?;
+    let before = &directory.require_character(slug)?.oversight;
+    let after = &upgraded.require_character(slug)?.oversight;
+    let kept = [
+        (after.autonomy > before.autonomy).then(|| ("autonomy".to_owned(), json!(before.autonomy))),
+        (before.local_models_only && !after.local_models_only)
+            .then(|| ("local_models_only".to_owned(), json!(true))),
+    ];
+    let oversight: Map<_, _> = kept.into_iter().flatten().collect();
+    if oversight.is_empty() {
+        return Ok(CheckedEdit::default());
+    }
+    SettingsEdit::on_the_latest(slug, Chosen { oversight, ..Chosen::default() }).check(&upgraded)
 }
 
 fn overlay(mut settings: Value, chosen: Option<&Map<String, Value>>) -> Value {
@@ -79,6 +98,11 @@ impl Settings {
 }
 
 impl SettingsEdit {
+    /// It collides with no other.
+    pub(crate) fn on_the_latest(slug: &str, changes: Chosen) -> Self {
+        Self { character: slug.to_owned(), based_on: u64::MAX, changes }
+    }
+
     pub(crate) fn check(&self, directory: &Directory) -> Result<CheckedEdit> {
         let installed = directory.require_character(&self.character)?;
         let (package, oversight) = (&installed.package, serde_json::to_value(&installed.oversight)?);

@@ -20,7 +20,7 @@ pub struct PreviewedAction {
 }
 
 /// One imagined case, in which each choice that a model or a person makes is the `variant`th.
-struct Rehearsal<'a> {
+struct ImaginedCase<'a> {
     platform: &'a Platform,
     variant: usize,
     most_choices: usize,
@@ -41,16 +41,16 @@ impl Platform {
             (&installed.package, super::overlay(Value::clone(&installed.settings), Some(values)));
         package.settings.schema.check(&settings).map_err(Error::Invalid)?;
 
-        let mut rehearsal = Rehearsal { platform: self, variant: 0, most_choices: 1, previews: Vec::new() };
+        let mut imagined = ImaginedCase { platform: self, variant: 0, most_choices: 1, previews: Vec::new() };
         let case = crate::steps::case_variable(Id::generate(), self.now(), "", &[]);
-        while rehearsal.variant < rehearsal.most_choices.min(MOST_VARIANTS) {
+        while imagined.variant < imagined.most_choices.min(MOST_VARIANTS) {
             let input =
-                demo_input(package).unwrap_or_else(|| rehearsal.sample(package.character.input.json()));
+                demo_input(package).unwrap_or_else(|| imagined.sample(package.character.input.json()));
             let scope = Scope::new().with("input", &input).with("case", &case).with("settings", &settings);
-            rehearsal.walk(&package.workflow, &scope, json!({}));
-            rehearsal.variant += 1;
+            imagined.walk(&package.workflow, &scope, json!({}));
+            imagined.variant += 1;
         }
-        Ok(rehearsal.previews)
+        Ok(imagined.previews)
     }
 }
 
@@ -58,7 +58,7 @@ fn demo_input(package: &Package) -> Option<Value> {
     serde_json::from_str::<Value>(package.files.get("demo.json")?).ok()?.pointer("/cases/0/input").cloned()
 }
 
-impl Rehearsal<'_> {
+impl ImaginedCase<'_> {
     /// Takes every branch, since a message that is seldom sent needs reading too.
     fn walk(&mut self, workflow: &Workflow, outer: &Scope<'_>, mut steps: Value) {
         for step in workflow.steps() {

@@ -93,22 +93,26 @@ impl CaseState {
 
 impl Draft<'_> {
     pub fn open_task(&mut self, step: StepKey, kind: TaskKind, reason: String, action: Option<Serial>) {
-        let (serial, reason) = (self.state.next_serial(), self.put_text(reason));
-        self.log("task.opened", json!({ "task": serial, "step": step, "kind": kind }), [reason]);
-        let task = Task { step, kind, reason, action, waiting: self.start_waiting(None), closed: None };
-        self.state.tasks.insert(serial, task);
+        self.add_task(step, kind, reason, action, None);
     }
 
     /// Only a `task` step can time out. Any other task waits until someone deals with it.
     pub fn open_form(&mut self, step: StepKey, reason: String, expires_at: Option<Timestamp>) {
-        self.open_task(step, TaskKind::Form, reason, None);
-        let waiting = self.start_waiting(expires_at);
-        self.state
-            .tasks
-            .values_mut()
-            .next_back()
-            .into_iter()
-            .for_each(|task| task.waiting.clone_from(&waiting));
+        self.add_task(step, TaskKind::Form, reason, None, expires_at);
+    }
+
+    fn add_task(
+        &mut self,
+        step: StepKey,
+        kind: TaskKind,
+        reason: String,
+        action: Option<Serial>,
+        expires_at: Option<Timestamp>,
+    ) {
+        let (serial, reason) = (self.state.next_serial(), self.put_text(reason));
+        self.log("task.opened", json!({ "task": serial, "step": step, "kind": kind }), [reason]);
+        let task = Task { step, kind, reason, action, waiting: self.start_waiting(expires_at), closed: None };
+        self.state.tasks.insert(serial, task);
     }
 
     pub fn expire_task(&mut self, serial: Serial) -> Result<StepKey> {

@@ -113,13 +113,11 @@ impl Platform {
         let directory = actor.directory();
         let row = task.row(directory, &case, id.serial, &view.title)?;
         let can_complete = task.is_open() && view.can_work;
-        let oversight = directory.characters.get(&case.state.slug).map(|today| &today.oversight);
-        let groups =
-            oversight.filter(|_| can_complete).into_iter().flat_map(|today| [&today.staff, &today.approvers]);
-        let takers: BTreeMap<_, _> = groups
-            .flat_map(|group| directory.members(group))
+        let takers: BTreeMap<_, _> = directory
+            .team(&case.state.slug)
             .filter(|person| {
-                self.policy.could_work(Principal::on_the_web(directory, person), case.state.facts())
+                can_complete
+                    && self.policy.could_work(Principal::on_the_web(directory, person), case.state.facts())
             })
             .map(|person| (person.id, person.view()))
             .collect();

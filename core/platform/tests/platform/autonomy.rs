@@ -64,3 +64,27 @@ async fn a_rejected_step_does_not_run_alone_when_it_is_reopened() {
     rig.idle().await;
     assert_eq!((rig.action(case).await.state, rig.effects().len()), (Pending, 0));
 }
+
+#[tokio::test]
+async fn an_upgrade_that_widens_the_bounds_loosens_nothing_by_itself() {
+    let mut strict = package(EVERY_RISK);
+    strict.entry("character.yaml".to_owned()).and_modify(|text| {
+        *text = text.replace("autopilot", "paired") + "privacy: { local_models_only: true }"
+    });
+    let rig = Rig::with(strict.clone()).await;
+    // First from the default mode, and then from one that admins had chosen before the ceiling fell.
+    for _ in 0..2 {
+        assert_eq!(ran_alone(&rig).await, [""; 0]);
+        let unchanged = Chosen::default();
+        let rehearsed = rig.operator.rehearse("test", &unchanged, Some(package(EVERY_RISK)), |_, _| {}).await;
+        assert_eq!(rehearsed.unwrap().findings.approvals_removed, 0);
+        assert_eq!(rig.install(package(EVERY_RISK)).await, None);
+        assert_eq!(ran_alone(&rig).await, [""; 0]);
+        assert!(rig.operator.settings("test").await.unwrap().oversight.local_models_only);
+
+        rig.set(json!({ "oversight": { "autonomy": "autopilot", "local_models_only": false } })).await;
+        assert_eq!(ran_alone(&rig).await, ["low", "medium"]);
+        assert_eq!(rig.install(strict.clone()).await, None);
+    }
+    rig.operator.ledger().verify().await.unwrap();
+}

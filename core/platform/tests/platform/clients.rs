@@ -69,7 +69,7 @@ async fn a_proposal_waits_on_autopilot_at_the_workflows_highest_risk_with_its_pe
 
     let view = platform.approval(&rig.web("ann").await, id).await.unwrap();
     assert_eq!(
-        (view.action.risk, view.by_client, view.steered),
+        (view.action.risk, view.action.by_client, view.steered),
         (Risk::Critical, true, vec!["to".to_owned()])
     );
     refused(rig.approve("max", case).await, 403, "helped to make");
@@ -101,7 +101,9 @@ async fn an_approvers_client_neither_sends_a_reply_nor_writes_a_record_by_itself
     rig.hear(says("rita", "Hello")).await;
     let (client, case) = (rig.client("max", &Scope::ALL).await, rig.all_cases().await[0]);
     let (id, state) = rig.platform().write_reply(&client, case, "Dear Rita").await.unwrap();
-    assert!(state == ActionState::Pending && rig.platform().approval(&client, id).await.unwrap().by_client);
+    assert!(
+        state == ActionState::Pending && rig.platform().approval(&client, id).await.unwrap().action.by_client
+    );
     let listed = [(id, rig.action(case).await.digest.to_string())];
     let outcome = rig.platform().approve_many(&rig.web("ann").await, &listed, false).await;
     assert!(outcome.unwrap().remove(0).unwrap_err().to_string().contains("A program wrote this"));

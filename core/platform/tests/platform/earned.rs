@@ -96,3 +96,15 @@ async fn the_record_counts_decisions_and_points_out_rubber_stamping() {
     assert!(record(&rig).await.looks_rubber_stamped);
     refused(rig.platform().track_record(&rig.web("ann").await, "test").await, 403, "");
 }
+
+#[tokio::test]
+async fn one_approval_of_two_is_no_decision() {
+    let rig = Rig::new(PAYMENT).await;
+    let [whole, half] =
+        [rig.open("sam", json!({ "amount": 5 })).await, rig.open("sam", json!({ "amount": 5000 })).await];
+    for case in [whole, half] {
+        rig.approve("ann", case).await.unwrap();
+    }
+    rig.platform().cancel(&rig.web("sam").await, half, "").await.unwrap();
+    assert_eq!(record(&rig).await.unchanged.of, 1);
+}

@@ -143,10 +143,48 @@ async fn cancelling_never_hides_a_call_that_may_have_happened() {
 }
 
 #[tokio::test]
+async fn a_loop_takes_no_new_list_over_an_item_that_happened_after_it_was_cancelled() {
+    let workflow = "steps:
+      - { id: list, task: { form: { type: object, properties: { all: { type: array } } } } }
+      - id: lines
+        depends_on: [list]
+        each:
+          items: ${{ steps.list.output.all }}
+          max: 2
+          steps: [{ id: mail, action: bank.mail, with: { to: '${{ item }}' } }]";
+    let rig = Rig::new(workflow).await;
+    let (platform, case, sam) = (rig.platform(), rig.open("sam", json!({})).await, rig.web("sam").await);
+    platform.complete_task(&sam, rig.task(case).await.id, &json!({ "all": ["a"] })).await.unwrap();
+    rig.bank.books().script.push_back(Turn::ActsAndFallsSilent);
+    rig.approve("ann", case).await.unwrap();
+    platform.cancel(&sam, case, "").await.unwrap();
+    rig.resolve(case, Resolution::Happened).await;
+
+    let reopen = async |from: &str| platform.reopen(&sam, case, Some(&from.parse().unwrap())).await;
+    refused(reopen("list").await, 409, "`lines.0.mail` was carried out");
+    reopen("lines.0.mail").await.unwrap();
+    reopen("list").await.unwrap();
+    platform.complete_task(&sam, rig.task(case).await.id, &json!({ "all": ["b", "a"] })).await.unwrap();
+    assert_eq!((rig.case(case).await.actions.len(), rig.effects().len()), (1, 1));
+}
+
+#[tokio::test]
 async fn a_connectors_read_needs_no_approval_and_is_retried() {
     let rig = Rig::new("steps: [{ id: ask, tool: bank.balance }]").await;
     rig.bank.books().script.push_back(Turn::FallsSilent);
     let case = rig.open("sam", json!({})).await;
     rig.pass(HOUR).await;
     assert_eq!(rig.case(case).await.steps[0].output.as_deref(), Some(&json!({ "receipt": 0 })));
+}
+
+#[tokio::test]
+async fn a_held_action_names_the_switch_that_still_holds_it() {
+    let rig = Rig::new(MAIL).await;
+    rig.change(json!({ "change": "stop", "target": "all" })).await;
+    let case = rig.open("sam", json!({})).await;
+    rig.approve("ann", case).await.unwrap();
+    rig.change(json!({ "change": "stop", "target": "connector:bank" })).await;
+    rig.change(json!({ "change": "resume", "target": "all" })).await;
+    assert!(rig.case(case).await.steps[0].note.as_ref().unwrap().contains("connector:bank"));
+    assert_eq!(rig.entries(case, "step.held").await.len(), 2);
 }

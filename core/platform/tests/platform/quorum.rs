@@ -191,6 +191,8 @@ async fn what_may_happen_twice_is_not_approved_from_a_list() {
     let rows =
         rig.platform().approvals(&rig.web("ann").await, &Default::default(), &Default::default()).await;
     assert!(matches!(&rows.unwrap().items[..], [row] if !row.listable));
+    rig.decide("ann", case, Verdict::RequestChanges).await.unwrap();
+    assert!(rig.action(case).await.note.unwrap().contains("makes it happen twice"));
     rig.approve("ann", case).await.unwrap();
 }
 

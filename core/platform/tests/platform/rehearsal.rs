@@ -133,3 +133,30 @@ async fn what_needs_a_new_model_call_is_counted_apart_and_an_admin_sees_only_cas
         assert_eq!(seen.cases.iter().map(|case| case.case_id).collect::<Vec<_>>(), listed);
     }
 }
+
+#[tokio::test]
+async fn steps_that_an_early_end_cut_off_run_as_new_ones() {
+    let rig = Rig::new(WORKFLOW).await;
+    rig.open("sam", json!({ "amount": 50 })).await;
+    assert_eq!(
+        rehearse(&rig, &json!({ "values": { "cut_off": 100 } })).await.cases[0].changes,
+        [
+            "The outcome is “completed” instead of “too_small”.",
+            "`mail` is new, and waits for approval.",
+            "`note` is new, and runs by itself."
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_broken_golden_rule_keeps_an_action_waiting_in_a_rehearsal_too() {
+    let mut files = package(WORKFLOW);
+    let guide = "{ skills: [draft], rules: [{ id: first, kind: golden, rule: Be first., why: why.md,
+        check: { invariant: { expr: \"output.text == 'draft 1'\" } } }] }";
+    files.extend([("guides/a.yaml".into(), guide.into()), ("corpus/why.md".into(), "It is best.".into())]);
+    let rig = Rig::with(files).await;
+    let kept_the_rule = rig.open("sam", json!({ "amount": 501 })).await;
+    rig.open("sam", json!({ "amount": 501 })).await;
+    let rehearsed = rehearse(&rig, &json!({ "oversight": { "autonomy": "autopilot" } })).await;
+    assert_eq!(Vec::from_iter(rehearsed.cases.iter().map(|case| case.case_id)), [kept_the_rule]);
+}

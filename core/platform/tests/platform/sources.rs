@@ -35,7 +35,11 @@ const SECRET: &str = "Zanzibar broke the boiler, says kim@example.net.";
 
 /// Beside `test`, the character `claims`. `hal` and `tim` work in both, `tim` only on his own claims, and `hea` approves and reads claims.
 async fn two_characters() -> Rig {
-    let (mut research, mut claims) = (package(RESEARCH), package(READING));
+    two_characters_with(RESEARCH).await
+}
+
+async fn two_characters_with(workflow: &str) -> Rig {
+    let (mut research, mut claims) = (package(workflow), package(READING));
     research.insert("records/page.schema.json".into(), PAGE.into());
     research.entry("character.yaml".into()).and_modify(|it| *it = it.replace("bank:", "sources: '1', bank:"));
     claims.insert("policies.cedar".into(), OWN_ONLY.into());
@@ -229,4 +233,22 @@ async fn an_erasure_request_is_as_closed_as_its_case_is_today() {
     refused(platform.decline_erasure(&ann, request).await, 404, "no such erasure");
     assert_eq!(platform.erasure_requests(&hea).await.unwrap()[0].reason, "Kim asked.");
     platform.decline_erasure(&hea, request).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_restriction_begins_with_its_search_in_notices_and_in_rehearsals() {
+    let rig = two_characters_with(&format!(
+        "{RESEARCH}\n  - {{ id: greet, action: bank.mail, with: {{ to: office }} }}"
+    ))
+    .await;
+    let (platform, hal, case) = (rig.platform(), rig.web("hal").await, rig.open("hal", json!({})).await);
+    platform.assign_case(&hal, case, Some(&email("sam"))).await.unwrap();
+    assert_eq!(rig.notices("sam").await, [NoticeKind::Assigned]);
+    platform.complete_task(&hal, rig.task(case).await.id, &json!({})).await.unwrap();
+    rig.idle().await;
+    assert_eq!(rig.notices("sam").await, []);
+
+    let changes = serde_json::from_value(json!({ "oversight": { "autonomy": "autopilot" } })).unwrap();
+    let rehearsed = rig.operator.rehearse("test", &changes, None, |_, _| {}).await.unwrap();
+    assert_eq!(rehearsed.cases[0].changes, ["`greet` runs without approval."]);
 }

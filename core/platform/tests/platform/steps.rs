@@ -131,3 +131,14 @@ async fn cancelling_withdraws_all_that_waits() {
         (CaseStatus::Cancelled, 0, 0)
     );
 }
+
+#[tokio::test]
+async fn a_forecast_is_not_sure_of_a_step_that_an_end_can_cut_off() {
+    let workflow = "steps:
+      - { id: ask, task: { form: { type: object } } }
+      - { id: stop, depends_on: [ask], when: '${{ has(input.spam) }}', end: spam }
+      - { id: mail, depends_on: [ask], action: bank.mail }";
+    let rig = Rig::new(workflow).await;
+    let forecast = rig.platform().forecast(&rig.web("sam").await, "test").unwrap();
+    assert_eq!(Vec::from_iter(forecast.iter().map(|step| step.always)), [true, false]);
+}

@@ -61,3 +61,13 @@ async fn a_step_moves_the_deadline() {
     let inbox = rig.platform().approvals(&ann, &filter, &page).await.unwrap();
     assert_eq!(Vec::from_iter(inbox.items.iter().map(|row| Some(row.due_at))), [case.due_at]);
 }
+
+#[tokio::test]
+async fn a_hosted_model_translates_nothing_for_a_character_that_keeps_to_local_ones() {
+    let mut rig = Rig::new(LETTER).await;
+    rig.model = Drafter::hosted();
+    rig.restart().await;
+    rig.set(json!({ "oversight": { "local_models_only": true } })).await;
+    let action = rig.action(rig.open("sam", json!({ "text": GERMAN })).await).await;
+    refused(rig.platform().translate(&rig.web("ann").await, action.id).await, 409, "only local models");
+}

@@ -10,7 +10,7 @@ use crate::visit::User;
 pub fn card(user: &User, slug: &str, cases: Option<usize>) -> Markup {
     let Ok(steps) = user.platform.forecast(&user.actor, slug) else { return html! {} };
     let cases = cases.unwrap_or(100);
-    let (least, most) = (cases * steps.iter().filter(|step| step.always).count(), cases * steps.len());
+    let certain = steps.iter().filter(|step| step.always).count();
     let content = html! {
         @if steps.is_empty() { p { "No step waits for a person, unless something goes wrong." } } @else {
             ul.values {
@@ -29,9 +29,12 @@ pub fn card(user: &User, slug: &str, cases: Option<usize>) -> Markup {
                 }
             }
             p {
-                "For " (kit::count(cases, "case")) ", expect "
-                strong { @if least == most { "about " } @else if least == 0 { "up to " } @else { (least) " to " } (kit::count(most, "item")) }
-                " in people's inboxes. Flagged text and answers that fail their checks add more."
+                @if certain == 0 { "How many items reach people's inboxes depends on the cases." } @else {
+                    "For " (kit::count(cases, "case")) ", expect "
+                    strong { @if certain == steps.len() { "about " } @else { "at least " } (kit::count(cases * certain, "item")) }
+                    " in people's inboxes."
+                }
+                " Flagged text and answers that fail their checks add more."
             }
         }
     };

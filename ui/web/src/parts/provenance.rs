@@ -80,7 +80,7 @@ pub fn fields(view: &ApprovalView) -> Summary {
             div.actions {
                 @if edited(view, field) { (kit::tag(Tone::Attention, "Changed by a person")) }
                 @if view.origins.get(field).is_some_and(|origins| sources.is_empty() || origins.contains(&Origin::Fixed)) { (kit::tag(Tone::Neutral, "Code and settings")) }
-                @if view.by_client { (kit::tag(Tone::Model, "An MCP client")) }
+                @if view.action.by_client { (kit::tag(Tone::Model, "An MCP client")) }
                 @else if view.action.to_sender.is_some() && !view.origins.contains_key(field) { (kit::tag(Tone::Neutral, "The conversation")) }
                 @for (tone, label, step) in sources {
                     span { (kit::tag(tone, label)) @if let Some(step) = step { " " span.muted { (kit::text(step)) } } }

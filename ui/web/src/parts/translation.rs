@@ -36,7 +36,7 @@ pub fn card(user: &User, character: &str, can_ask: bool, passages: &[Passage]) -
             }
         }
         @if can_ask && !all_done && !is_under_way(passages) {
-            @match user.platform.why_no_translator(character) {
+            @match user.platform.why_no_translator(&user.actor, character) {
                 Some(why) => p { "It cannot be translated now. " (kit::message(&why)) },
                 None => (user.form_here(html! {
                     div { (kit::named_button(Weight::Plain, &format!("Translate into {}", language.name()), "", ("do", "translate"))) }
