@@ -1,6 +1,9 @@
-//! The ledger as people read it.
+//! The ledger as people read it, and the entries that belong to no change of a case or a grant.
 
-use countersign_ledger::{Filter, LedgerError, Recorded};
+use std::borrow::Cow;
+
+use countersign_ledger::{Entry, Filter, LedgerError, Recorded};
+use countersign_store::Batch;
 use countersign_types::{Id, Timestamp};
 use serde_json::Value;
 
@@ -20,6 +23,31 @@ pub struct EntryView {
 }
 
 impl Platform {
+    pub(crate) fn put_entry(
+        &self,
+        batch: &mut Batch,
+        kind: impl Into<Cow<'static, str>>,
+        actor: String,
+        subject: Option<Id>,
+        facts: Value,
+    ) {
+        let entry = Entry { at: self.now(), kind: kind.into(), actor, subject, facts, content: Vec::new() };
+        self.ledger.record(batch, &[entry]);
+    }
+
+    /// For something that changes no row.
+    pub(crate) async fn commit_entry(
+        &self,
+        kind: &'static str,
+        actor: String,
+        subject: Option<Id>,
+        facts: Value,
+    ) -> Result<()> {
+        let mut batch = Batch::default();
+        self.put_entry(&mut batch, kind, actor, subject, facts);
+        Ok(self.store.commit(batch).await?)
+    }
+
     /// A case's entries, oldest first.
     pub async fn case_history(&self, actor: &Actor, case: Id) -> Result<Vec<EntryView>> {
         if self.policy.may_audit(actor).is_err() {

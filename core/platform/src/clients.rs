@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_blocks::{Delivery, FileRef, Operation, Risk};
-use countersign_ledger::Entry;
 use countersign_packages::{OperationRef, Package, StepKind};
-use countersign_store::Batch;
 use countersign_types::Id;
 use serde_json::{Value, json};
 
@@ -112,17 +110,7 @@ impl Platform {
             return tool.run(&name.operation, input, &files).await.map_err(|error| refused(error.0));
         }
         let facts = json!({ "operation": name.to_string(), "via": channel(actor.via()) });
-        let entry = Entry {
-            at: self.now(),
-            kind: "connector.read".into(),
-            actor: actor.label(),
-            subject: Some(actor.id()),
-            facts,
-            content: vec![],
-        };
-        let mut batch = Batch::default();
-        self.ledger.record(&mut batch, &[entry]);
-        self.store.commit(batch).await?;
+        self.commit_entry("connector.read", actor.label(), Some(actor.id()), facts).await?;
         match self.gateway.read(name, input, &files).await {
             Delivery::Done(output) => Ok(output),
             Delivery::Refused { reason }

@@ -1,7 +1,7 @@
 //! Verifying and exporting the whole ledger, for auditors. Both are recorded in it.
 
 use countersign_ledger::{Entry, LedgerError};
-use countersign_store::Batch;
+
 use countersign_types::{Entropy, Id, Timestamp};
 use futures_util::Stream;
 use serde_json::{Value, json};
@@ -108,7 +108,7 @@ impl Platform {
                 }
                 Err(_) => (BROKEN_OFF, json!({})),
             };
-            if let Err(error) = platform.record_audit(kind, by, Some(subject()), facts).await {
+            if let Err(error) = platform.commit_entry(kind, by, Some(subject()), facts).await {
                 tracing::warn!(%error, kind, "could not record the end of a verification");
             }
             drop(turn);
@@ -119,7 +119,7 @@ impl Platform {
     /// The export, in pieces that are read as fast as they are taken. A fault ends it with an error.
     pub async fn export_ledger(&self, actor: &Actor) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         let by = self.policy.may_audit(actor)?.by().to_owned();
-        self.record_audit("ledger.exported", by, None, json!({})).await?;
+        self.commit_entry("ledger.exported", by, None, json!({})).await?;
         let ((pieces, mut taken), platform) = (mpsc::channel(2), self.clone());
         self.queue.until_stopped(async move {
             let sent = async {
@@ -146,18 +146,5 @@ impl Platform {
                 piece.transpose()
             })
         }))
-    }
-
-    async fn record_audit(
-        &self,
-        kind: &'static str,
-        actor: String,
-        subject: Option<Id>,
-        facts: Value,
-    ) -> Result<()> {
-        let mut batch = Batch::default();
-        let entry = Entry { at: self.now(), kind: kind.into(), actor, subject, facts, content: vec![] };
-        self.ledger.record(&mut batch, &[entry]);
-        Ok(self.store.commit(batch).await?)
     }
 }

@@ -138,6 +138,12 @@ impl Platform {
                 self.check_buildable(provider, directory)?;
             }
             let loosenings = change.loosenings(directory, Some(actor.id()))?;
+            // Its link is a fresh sign-in without a second step, which a stolen session or token must not get.
+            if let Change::ResetCredentials { email } = &change
+                && directory.require_person(email)?.id == actor.id()
+            {
+                self.require_recent_sign_in(&actor)?;
+            }
             if loosenings.is_empty() {
                 return self.apply(&change, directory, amendment, Way::Direct);
             }

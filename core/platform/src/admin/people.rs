@@ -17,14 +17,18 @@ use crate::{
 pub fn loosenings(change: &Change, directory: &Directory, by: Option<Id>) -> Result<Vec<String>> {
     let (before, after) = altered(change, directory, Timestamp::default())?;
     let (who, is_self) = (&after.email, Some(after.id) == by);
-    let had = before.filter(|before| before.active).map(|before| before.groups.clone()).unwrap_or_default();
+    // Being reinstated is joining every group anew.
+    let had = before
+        .filter(|before| before.active || !after.active)
+        .map(|before| before.groups.clone())
+        .unwrap_or_default();
     let mut loosenings = Vec::new();
     // Nobody else can agree to the return of the only other admin.
     let is_the_missing_second = matches!(change, Change::Reinstate { .. })
         && after.groups.contains(ADMINS)
         && directory.members(ADMINS).all(|admin| Some(admin.id) == by);
 
-    if after.active && !is_the_missing_second {
+    if !is_the_missing_second {
         let gained =
             after.groups.difference(&had).filter(|group| is_self || directory.grants_authority(group));
         loosenings.extend(gained.map(|group| format!("{who} joins {group}.")));

@@ -30,6 +30,7 @@ impl Platform {
             input: no_input().digest(),
             run: old.run.emptied(),
             changes_record: old.changes_record,
+            restrictions: old.restrictions.clone(),
             ..first_state(old.id, &case.package, old.opened_by, old.opened_at)
         };
         Index::default().write_changes(&before, &case.state, batch);

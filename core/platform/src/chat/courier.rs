@@ -59,8 +59,9 @@ impl Platform {
         for (person, notices) in by_person {
             let (news, approvals): (Vec<_>, Vec<_>) =
                 notices.into_iter().partition(|notice| matches!(notice.subject, Subject::News(_)));
-            for approval in approvals.chunks(1) {
-                self.settle(approval, self.ask_in_chats(&directory, approval).await).await?;
+            for approval in approvals {
+                let asked = self.ask_in_chats(&directory, &approval).await;
+                self.settle(&[approval], asked).await?;
             }
             if !news.is_empty() {
                 self.settle(&news, self.tell_news(&directory, person, &news).await).await?;
@@ -80,8 +81,8 @@ impl Platform {
         Ok(self.store.commit(batch).await?)
     }
 
-    async fn ask_in_chats(&self, directory: &Arc<Directory>, notices: &[Outgoing]) -> Result<(), Trouble> {
-        let [Outgoing { person, subject: Subject::Approval(id), .. }] = notices else { return Ok(()) };
+    async fn ask_in_chats(&self, directory: &Arc<Directory>, notice: &Outgoing) -> Result<(), Trouble> {
+        let Outgoing { person, subject: Subject::Approval(id), .. } = notice else { return Ok(()) };
         for link in directory.chat_links().filter(|link| link.person == *person) {
             let (Some(actor), Some(info)) = (link.actor(directory), self.gateway.channel_info(&link.channel))
             else {

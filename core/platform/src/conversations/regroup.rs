@@ -1,5 +1,7 @@
 //! For when one sender's messages landed in the wrong cases.
 
+use std::collections::HashSet;
+
 use countersign_blocks::{Attachment, Incoming};
 use countersign_store::StoreError;
 use countersign_types::Id;
@@ -8,7 +10,7 @@ use serde_json::json;
 use super::{Conversation, Peer};
 use crate::{
     Actor, Error, Platform, Result, Upload,
-    cases::{Case, Message},
+    cases::{Case, Draft, MOST_MESSAGES, Message},
     marks::put_mark,
 };
 
@@ -53,11 +55,12 @@ impl Platform {
             }
             new => new?,
         };
-        let noted = self.work_on(actor, id, |draft, _| {
+        self.erase_late_copies(Some(new)).await?;
+        self.work_on(actor, id, |draft, _| {
             draft.log_act("case.split", json!({ "message": message, "into": new }), []);
             Ok(new)
-        });
-        self.erase_late_copy(id, noted.await).await
+        })
+        .await
     }
 
     /// Copies a case's messages and files to another open case of the same sender, and cancels it.
@@ -74,9 +77,7 @@ impl Platform {
                 "must be another case of the same character and the same sender",
             ));
         }
-        if case.state.run.closure().or(other.state.run.closure()).is_some() {
-            return Err(Error::Stale("Only open cases can be merged.".to_owned()));
-        }
+        require_open(&case)?;
 
         if case.state.fetches() > 0 {
             return Err(Error::Stale(
@@ -94,20 +95,8 @@ impl Platform {
             ));
         }
         self.work_on(actor, into, |draft, _| {
-            let mut texts = Vec::new();
-            for message in &case.state.messages {
-                let text: String = case.read(message.text)?;
-                let is_copy = |known: &Message| {
-                    known.at == message.at
-                        && draft.read::<String>(known.text).is_ok_and(|known| known == text)
-                };
-                if !draft.state.messages.iter().any(is_copy) {
-                    let copy = Message { text: draft.put_text(&text), ..message.clone() };
-                    draft.state.messages.push(copy);
-                    texts.push(text);
-                }
-            }
-            let known = draft.files()?;
+            require_open(draft)?;
+            let (texts, known) = (draft.copy_messages(&case)?, draft.files()?);
             let missing =
                 uploads.iter().filter(|(digest, _)| known.iter().all(|file| file.sha256 != *digest));
             draft.add_files(&missing.map(|(_, upload)| upload.clone()).collect::<Vec<_>>())?;
@@ -122,7 +111,8 @@ impl Platform {
             }
         })
         .await?;
-        let closed = self.work_on(actor, id, |draft, _| {
+        self.erase_late_copies(Some(into)).await?;
+        self.work_on(actor, id, |draft, _| {
             if draft.state.messages.len() != case.state.messages.len() {
                 return Err(Error::Stale("The sender has just written again. Merge once more.".to_owned()));
             }
@@ -133,9 +123,34 @@ impl Platform {
                 .for_each(|conversation| conversation.merged_into = Some(into));
             draft.log_act("case.cancelled", json!({ "merged_into": into }), []);
             draft.cancel()
-        });
-        self.erase_late_copy(id, closed.await).await
+        })
+        .await
     }
+}
+
+impl Draft<'_> {
+    /// Returns the texts of those that were missing.
+    fn copy_messages(&mut self, from: &Case) -> Result<Vec<String>> {
+        let known = self.state.messages.iter().map(|known| Ok((known.at, self.read(known.text)?)));
+        let (mut known, mut texts) = (known.collect::<Result<HashSet<(_, String)>>>()?, Vec::new());
+        for message in &from.state.messages {
+            let text: String = from.read(message.text)?;
+            if known.insert((message.at, text.clone())) {
+                let copy = Message { text: self.put_text(&text), ..message.clone() };
+                self.state.messages.push(copy);
+                texts.push(text);
+            }
+        }
+        if self.state.messages.len() > MOST_MESSAGES {
+            return Err(Error::TooLarge(format!("A case takes up to {MOST_MESSAGES} messages.")));
+        }
+        Ok(texts)
+    }
+}
+
+fn require_open(case: &Case) -> Result<()> {
+    let closed = || Error::Stale("Only open cases can be merged.".to_owned());
+    case.state.run.closure().is_none().then_some(()).ok_or_else(closed)
 }
 
 fn conversation_of(case: &Case) -> Result<(&Conversation, Peer)> {

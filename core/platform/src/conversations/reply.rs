@@ -106,7 +106,6 @@ impl Draft<'_> {
     }
 
     fn propose_reply(&mut self, author: &Actor, text: &str) -> Result<(ItemId, Digest)> {
-        let text = self.with_notice(text);
         // A form that is sent twice must not write to the sender twice.
         let last = self.state.actions.iter().rfind(|(_, action)| action.to_sender.is_some());
         let last_heard = self.state.messages.last().map(|message| message.at);
@@ -117,7 +116,8 @@ impl Draft<'_> {
                 ActionState::Pending | ActionState::Approved | ActionState::Sending | ActionState::Confirmed
             )
             && action.to_sender.as_ref().is_some_and(|reply| {
-                self.read::<String>(reply.text).is_ok_and(|sent| sent.starts_with(&text))
+                self.read::<String>(reply.text)
+                    .is_ok_and(|sent| sent == text || sent == self.add_notice(text))
             })
         {
             return Err(Error::Stale(format!(
@@ -126,7 +126,7 @@ impl Draft<'_> {
             )));
         }
         let refused = |why| Error::invalid("text", format!("cannot be sent. {why}"));
-        let addressed = self.address(&text, false)?.map_err(refused)?;
+        let addressed = self.address(&self.with_notice(text), false)?.map_err(refused)?;
         let serial = self.propose_aside(addressed, author)?.map_err(refused)?;
         self.log_act("case.reply_written", json!({ "action": serial }), []);
         Ok((self.state.item(serial), self.state.action(serial)?.digest))
@@ -139,8 +139,12 @@ impl Draft<'_> {
             .actions
             .values()
             .any(|action| action.to_sender.is_some() && action.state == ActionState::Confirmed);
+        if told { text.to_owned() } else { self.add_notice(text) }
+    }
+
+    fn add_notice(&self, text: &str) -> String {
         match self.today().map(|today| today.oversight.ai_notice.as_str()) {
-            Some(notice) if !told && !text.contains(notice) => format!("{}\n\n{notice}", text.trim_end()),
+            Some(notice) if !text.contains(notice) => format!("{}\n\n{notice}", text.trim_end()),
             _ => text.to_owned(),
         }
     }

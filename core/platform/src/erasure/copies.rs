@@ -1,6 +1,6 @@
 //! Which cases hold a copy of another case, or of a record.
 
-use countersign_store::Batch;
+use countersign_store::{Batch, Row};
 use countersign_types::Id;
 use sea_query::{Expr, ExprTrait, Query};
 
@@ -16,9 +16,9 @@ impl Platform {
     }
 
     /// After a split or a merge, the same messages are in both.
-    pub(crate) fn note_shared(&self, batch: &mut Batch, one: Id, other: Id) {
-        self.note_copy(batch, &one.to_string(), other);
-        self.note_copy(batch, &other.to_string(), one);
+    pub(crate) fn note_shared(&self, batch: &mut Batch, source: Id, case: Id) {
+        self.note_unchecked_copy(batch, source, case);
+        self.note_copy(batch, &case.to_string(), source);
     }
 
     /// A record as the source of a copy. Keyed, so that the row gives no key away.
@@ -26,18 +26,19 @@ impl Platform {
         hex::encode(self.key.seal(Purpose::Copy, &[slug, kind, key].map(str::as_bytes)))
     }
 
-    /// A row without its seal must not get a case erased.
     pub(super) async fn copies_of(&self, source: &str) -> Result<Vec<Id>> {
         let mut query = Query::select();
-        query.columns(["case_id", "seal"]).from(COPIES.name).and_where(Expr::col("source").eq(source));
-        let mut cases = Vec::new();
-        for row in self.store.fetch(&query).await? {
-            if self.key.verifies(Purpose::Copy, &[source.as_bytes(), row.text(0)?.as_bytes()], row.bytes(1)?)
-            {
-                cases.push(row.parse(0)?);
-            }
-        }
-        Ok(cases)
+        query
+            .columns(["source", "case_id", "seal"])
+            .from(COPIES.name)
+            .and_where(Expr::col("source").eq(source));
+        self.store.fetch(&query).await?.iter().filter_map(|row| self.copy_in(row).transpose()).collect()
+    }
+
+    /// The case in a whole row of `copies`. A row without its seal must not get a case erased.
+    pub(super) fn copy_in(&self, row: &Row) -> Result<Option<Id>> {
+        let sealed = [row.text(0)?.as_bytes(), row.text(1)?.as_bytes()];
+        Ok(self.key.verifies(Purpose::Copy, &sealed, row.bytes(2)?).then(|| row.parse(1)).transpose()?)
     }
 }
 

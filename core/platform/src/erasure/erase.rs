@@ -108,27 +108,6 @@ impl Platform {
         }
     }
 
-    /// For a split or a merge that finds its source erased.
-    pub(crate) async fn erase_late_copy<T>(&self, source: Id, outcome: Result<T>) -> Result<T> {
-        if outcome.is_err() && self.load_for_erasure(source).await?.state.erased_at.is_some() {
-            self.erase(&Selection::case(source), Ground::LateCopy).await?;
-        }
-        outcome
-    }
-
-    /// For a case that has just committed a search, during which one of its sources may have been erased.
-    /// An erasure that ends later finds the copy by itself.
-    pub(crate) async fn erase_if_drawn_on_erased(&self, case: Id, sources: &BTreeSet<Id>) -> Result<()> {
-        for &source in sources {
-            if self.load_for_erasure(source).await?.state.erased_at.is_some()
-                && self.copies_of(&source.to_string()).await?.contains(&case)
-            {
-                return self.erase(&Selection::case(case), Ground::LateCopy).await.map(drop);
-            }
-        }
-        Ok(())
-    }
-
     /// Takes each case's own records with it, and no other case.
     pub(super) async fn erase_exactly(
         &self,
@@ -191,11 +170,12 @@ impl Platform {
         let mut records = BTreeMap::from_iter(
             self.records_by_id(&part.records).await?.into_iter().map(|record| (record.id, (record, true))),
         );
+        let directory = self.directory().await?;
         for &id in &part.cases {
             let case = self.load_for_erasure(id).await?;
             let state = &case.state;
             if state.erased_at.is_some()
-                || (ground == Ground::Retention && !self.is_past_retention(&*self.directory().await?, state))
+                || (ground == Ground::Retention && !self.is_past_retention(&directory, state))
             {
                 continue;
             } else if let Some(obstacle) = obstacle(state).filter(|_| ground != Ground::Repeated) {
@@ -233,16 +213,7 @@ impl Platform {
         }
         for &id in &part.uploads {
             crate::imports::delete_upload(&mut batch, id);
-            let facts = json!(ground);
-            let entry = Entry {
-                at: self.now(),
-                kind: "import.erased".into(),
-                actor: ground.actor(),
-                subject: Some(id),
-                facts,
-                content: vec![],
-            };
-            self.ledger.record(&mut batch, &[entry]);
+            self.put_entry(&mut batch, "import.erased", ground.actor(), Some(id), json!(ground));
             traces.insert(id, Trace { id, ..Trace::default() });
         }
         self.put_traces(&mut batch, traces.into_values()).await?;

@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use countersign_ledger::Entry;
 use countersign_store::Batch;
 use serde_json::{Value, json};
 use zip::{ZipWriter, write::SimpleFileOptions};
@@ -105,19 +104,11 @@ impl Platform {
         }
 
         let (at, mut batch) = (self.now(), Batch::default());
-        let entry = |item: &Item| {
+        for item in &items {
             let (kind, facts) =
                 (format!("{}.exported", item.kind.as_str()), json!({ "character": item.character }));
-            Entry {
-                at,
-                kind: kind.into(),
-                actor: by.to_owned(),
-                subject: Some(item.id),
-                facts,
-                content: vec![],
-            }
-        };
-        self.ledger.record(&mut batch, &Vec::from_iter(items.iter().map(entry)));
+            self.put_entry(&mut batch, kind, by.to_owned(), Some(item.id), facts);
+        }
         self.store.commit(batch).await?;
 
         let data = json!({ "exported_at": at.to_string(), "identifiers": identifiers, "cases": cases, "records": records, "uploads": uploads });

@@ -9,6 +9,7 @@ mod export;
 mod extent;
 mod hold;
 mod identifier;
+mod late_copies;
 mod person;
 mod requests;
 mod retention;

@@ -3,7 +3,6 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use countersign_ledger::Entry;
 use countersign_store::{Batch, Cell, Rewrite, Row, StoreError};
 use countersign_types::{Digest, Id, Timestamp};
 use sea_query::{Expr, ExprTrait, Order, Query};
@@ -317,11 +316,8 @@ impl Platform {
     }
 
     fn entry_about(&self, request: &Request, kind: &'static str, actor: String, facts: Value) -> Batch {
-        let (mut batch, subject) = (Batch::default(), Some(request.id));
-        self.ledger.record(
-            &mut batch,
-            &[Entry { at: self.now(), kind: kind.into(), actor, subject, facts, content: vec![] }],
-        );
+        let mut batch = Batch::default();
+        self.put_entry(&mut batch, kind, actor, Some(request.id), facts);
         batch
     }
 

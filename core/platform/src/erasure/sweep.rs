@@ -105,6 +105,7 @@ fn append(path: &Path, traces: &[Trace]) -> io::Result<()> {
 impl Operator {
     /// Clears this node's files of all that was erased, however long SQLite's writers must wait for it.
     pub async fn sweep(&self) -> Result<()> {
+        self.0.erase_late_copies(None).await?;
         self.0.sweep(Rewrite::Always).await
     }
 
@@ -119,15 +120,8 @@ impl Platform {
     pub(crate) async fn repeat_erasures(&self) -> Result<Erased> {
         let text = self.sweeper.with_file(WITNESSED, read).await?;
         let mut missed: BTreeMap<_, _> = witnessed(&text).map(|trace| (trace.id, trace)).collect();
-        for some in Vec::from_iter(missed.keys().copied()).chunks(IDS_PER_QUERY) {
-            let mut query = Query::select();
-            query.columns(["number", "subject", "body", "seal"]).from(ERASED_ROWS.name);
-            query.and_where(Expr::col("subject").is_in(some.iter().map(Id::to_string)));
-            for row in self.store.fetch(&query).await? {
-                self.open_trace(&row)?.map(|trace| missed.remove(&trace.id));
-            }
-        }
-
+        let known = self.erased_among(missed.keys().copied().collect()).await?;
+        missed.retain(|id, _| !known.contains(id));
         let ids: BTreeSet<_> = missed.keys().copied().collect();
         let mut selection = Selection { records: ids.clone(), ..Selection::default() };
         selection
@@ -154,6 +148,19 @@ impl Platform {
             self.store.commit(batch).await?;
         }
         self.sweep(Rewrite::IfQuick).await.map(|()| erased)
+    }
+
+    pub(super) async fn erased_among(&self, ids: Vec<Id>) -> Result<BTreeSet<Id>> {
+        let mut erased = BTreeSet::new();
+        for some in ids.chunks(IDS_PER_QUERY) {
+            let mut query = Query::select();
+            query.columns(["number", "subject", "body", "seal"]).from(ERASED_ROWS.name);
+            query.and_where(Expr::col("subject").is_in(some.iter().map(Id::to_string)));
+            for row in self.store.fetch(&query).await? {
+                erased.extend(self.open_trace(&row)?.map(|trace| trace.id));
+            }
+        }
+        Ok(erased)
     }
 
     /// The batch conflicts if another erasure takes these numbers first.
@@ -190,8 +197,9 @@ impl Platform {
         let mut retained = None;
         loop {
             tokio::time::sleep(SWEEP_EVERY).await;
-            let expired =
-                self.tend_erasure_requests().await.and(self.apply_retention_daily(&mut retained).await);
+            // Before retention, which erases a source and leaves its copies.
+            let finished = self.erase_late_copies(None).await.and(self.tend_erasure_requests().await);
+            let expired = finished.and(self.apply_retention_daily(&mut retained).await);
             if let Err(error) = self.sweep(Rewrite::IfQuick).await.and(expired) {
                 tracing::warn!(%error, "an erasure could not be finished, and will be tried again");
                 tokio::time::sleep(PAUSE_AFTER_FAILURE).await;

@@ -176,11 +176,6 @@ impl Platform {
 }
 
 impl crate::Operator {
-    /// Opens a case in a person's name, within what that person may do.
-    pub async fn open_case_as(&self, email: &str, new: crate::NewCase) -> Result<Id> {
-        self.0.open_case(&self.actor(email).await?, new).await
-    }
-
     /// For acting in a person's name.
     pub(crate) async fn actor(&self, email: &str) -> Result<Actor> {
         let directory = self.0.directory().await?;

@@ -3,6 +3,7 @@
 use countersign_store::{Batch, Cell};
 use countersign_types::{Digest, Timestamp};
 use sea_query::{Expr, ExprTrait, Query};
+use serde_json::json;
 
 use super::{
     Actor, Client, Secret, Via,
@@ -56,7 +57,7 @@ impl Platform {
         let mut batch = Batch::default();
         for session in self.own_sessions(actor).await?.into_iter().filter(chosen) {
             batch.delete(&SIGN_INS, Cell::text(session.id));
-            self.log_sign_in(&mut batch, "person.signed_out", actor.label(), actor.id(), None);
+            self.put_entry(&mut batch, "person.signed_out", actor.label(), Some(actor.id()), json!({}));
         }
         Ok(self.store.commit(batch).await?)
     }

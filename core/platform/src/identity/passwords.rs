@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
@@ -12,8 +10,6 @@ use super::{Actor, Arrival, Client, Method, Person, Secret, Via, throttle::Limit
 use crate::{Error, Platform, Result, authority::Grant};
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 12..=256;
-/// How long after following a link a person may choose a password without knowing the old one.
-const RESET_WINDOW: Duration = Duration::from_secs(15 * 60);
 
 pub struct Passwords {
     /// Each hash takes 19 MiB and a core.
@@ -80,9 +76,26 @@ impl Platform {
         !self.signs_on(&actor.person)
     }
 
+    /// Why [`Platform::set_password`] would refuse whatever is typed, if it would.
+    pub fn why_no_new_password(&self, actor: &Actor) -> Option<&'static str> {
+        if !matches!(actor.via, Via::Web { .. }) {
+            Some("A token cannot change a password.")
+        } else if !self.may_set_password(actor) {
+            Some("You use single sign-on, so you have no password here.")
+        } else if actor.person.password.is_none() && !self.signed_in_recently(actor) {
+            // Or whoever stole the session could sign in afresh with it.
+            Some(
+                "A first password is set within ten minutes of following a sign-in link. Ask an admin or the operator for a new link.",
+            )
+        } else {
+            None
+        }
+    }
+
     /// Whether [`Platform::set_password`] will ask for the present password.
     pub fn needs_current_password(&self, actor: &Actor) -> bool {
-        let just_followed_a_link = matches!(actor.via, Via::Web { signed_in_at, by_link: true } if self.now().since(signed_in_at) < RESET_WINDOW);
+        let just_followed_a_link =
+            matches!(actor.via, Via::Web { by_link: true, .. }) && self.signed_in_recently(actor);
         actor.person.password.is_some() && !just_followed_a_link
     }
 
@@ -106,11 +119,8 @@ impl Platform {
         new: &str,
         client: &Client,
     ) -> Result<Secret> {
-        if !matches!(actor.via, Via::Web { .. }) {
-            return Err(Error::Forbidden("A token cannot change a password.".to_owned()));
-        }
-        if !self.may_set_password(actor) {
-            return Err(Error::Forbidden("You use single sign-on, so you have no password here.".to_owned()));
+        if let Some(why) = self.why_no_new_password(actor) {
+            return Err(Error::Forbidden(why.to_owned()));
         }
         let password = Some(self.passwords.hash_new(new).await?);
         if self.needs_current_password(actor) {

@@ -2,7 +2,6 @@
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
-use countersign_ledger::Entry;
 use countersign_store::{Batch, Cell, Row, StoreError};
 use countersign_types::{Digest, Id, Timestamp};
 use sea_query::{Expr, ExprTrait, Query};
@@ -119,7 +118,13 @@ impl Operator {
         let person = directory.require_person(email)?;
         let mut batch = Batch::default();
         let secret = platform.put_link(&mut batch, person)?;
-        platform.log_sign_in(&mut batch, "person.link_created", COMMAND_LINE.to_owned(), person.id, None);
+        platform.put_entry(
+            &mut batch,
+            "person.link_created",
+            COMMAND_LINE.to_owned(),
+            Some(person.id),
+            json!({}),
+        );
         platform.store.commit(batch).await?;
         Ok(secret)
     }
@@ -161,7 +166,7 @@ impl Platform {
     pub(crate) async fn create_chat_code(&self, actor: &Actor) -> Result<Secret> {
         let mut batch = Batch::default();
         let secret = self.put_new_sign_in(&mut batch, actor.person(), Kind::ChatCode)?;
-        self.log_sign_in(&mut batch, "person.chat_code_created", actor.label(), actor.id(), None);
+        self.put_entry(&mut batch, "person.chat_code_created", actor.label(), Some(actor.id()), json!({}));
         Ok(self.store.commit(batch).await.map(|()| secret)?)
     }
 
@@ -179,13 +184,8 @@ impl Platform {
         let Some((_, session)) = self.find_sign_in(secret).await? else { return Ok(()) };
         let mut batch = Batch::default();
         batch.delete(&SIGN_INS, Cell::text(Secret::hash_of(secret)));
-        self.log_sign_in(
-            &mut batch,
-            "person.signed_out",
-            format!("person:{}", session.person),
-            session.person,
-            None,
-        );
+        let by = format!("person:{}", session.person);
+        self.put_entry(&mut batch, "person.signed_out", by, Some(session.person), json!({}));
         Ok(self.store.commit(batch).await?)
     }
 
@@ -212,7 +212,7 @@ impl Platform {
 
     pub(super) fn put_session(&self, batch: &mut Batch, person: &Person, arrival: Arrival) -> Result<Secret> {
         let facts = json!({ "method": arrival.method, "second_factor": person.second_factor.is_some() });
-        self.log_sign_in(batch, "person.signed_in", format!("person:{}", person.id), person.id, Some(facts));
+        self.put_entry(batch, "person.signed_in", format!("person:{}", person.id), Some(person.id), facts);
         self.put_new_sign_in(batch, person, Kind::Session(arrival))
     }
 
@@ -321,19 +321,5 @@ impl Platform {
             ],
         );
         Ok(())
-    }
-
-    pub(super) fn log_sign_in(
-        &self,
-        batch: &mut Batch,
-        kind: &'static str,
-        actor: String,
-        person: Id,
-        facts: Option<serde_json::Value>,
-    ) {
-        let facts = facts.unwrap_or_else(|| json!({}));
-        let entry =
-            Entry { at: self.now(), kind: kind.into(), actor, subject: Some(person), facts, content: vec![] };
-        self.ledger.record(batch, &[entry]);
     }
 }

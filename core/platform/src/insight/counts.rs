@@ -6,9 +6,8 @@ use std::{
 };
 
 use countersign_types::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::{TaskKind, cases::CaseState};
+use crate::{Result, TaskKind, cases::CaseState, sources::Restriction};
 
 pub const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
 
@@ -36,15 +35,36 @@ pub const ABSTENTIONS: &str = "abstained";
 /// Followed by an index into [`DECISION_TIMES`].
 pub const DECIDED: &str = "decided";
 
-/// Amounts by measure and day.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counts(pub Vec<(String, i64, i64)>);
+#[derive(Debug, Default, PartialEq)]
+pub struct Counts {
+    /// By measure and day.
+    pub amounts: Vec<(String, i64, i64)>,
+    /// Those that the case had when it was counted.
+    pub restrictions: Vec<Restriction>,
+}
 
 pub fn day_of(time: Timestamp) -> i64 {
     time.micros().div_euclid(DAY_MICROS)
 }
 
 impl Counts {
+    /// As `followed_cases` keeps it: the amounts, and any restrictions on a second line.
+    pub fn text(&self) -> Result<String> {
+        let amounts = serde_json::to_string(&self.amounts)?;
+        if self.restrictions.is_empty() {
+            return Ok(amounts);
+        }
+        Ok(format!("{amounts}\n{}", serde_json::to_string(&self.restrictions)?))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let (amounts, restrictions) = text.split_once('\n').unwrap_or((text, "[]"));
+        Ok(Self {
+            amounts: serde_json::from_str(amounts)?,
+            restrictions: serde_json::from_str(restrictions)?,
+        })
+    }
+
     /// `before` remembers the day of closing, which a later comment must not move.
     pub fn of(state: &CaseState, before: &Self) -> Self {
         let mut amounts = BTreeMap::<(String, i64), i64>::new();
@@ -58,12 +78,12 @@ impl Counts {
         if state.status().is_open() {
             add(OPEN, opened, 1);
         } else {
-            let known = before.0.iter().find(|(measure, ..)| measure == CLOSED);
+            let known = before.amounts.iter().find(|(measure, ..)| measure == CLOSED);
             add(CLOSED, known.map_or(day_of(state.updated_at), |&(_, day, _)| day), 1);
         }
 
         // An erased case no longer says what was done in it, but that work still counts.
-        for (measure, day, amount) in before.0.iter().filter(|_| state.erased_at.is_some()) {
+        for (measure, day, amount) in before.amounts.iter().filter(|_| state.erased_at.is_some()) {
             if ![OPENED, OPEN, CLOSED].contains(&measure.as_str()) {
                 add(measure, *day, *amount as usize);
             }
@@ -82,6 +102,7 @@ impl Counts {
                 add(&format!("{DECIDED}{took}"), day_of(at), 1);
             }
         }
-        Self(amounts.into_iter().map(|((measure, day), amount)| (measure, day, amount)).collect())
+        let amounts = amounts.into_iter().map(|((measure, day), amount)| (measure, day, amount)).collect();
+        Self { amounts, restrictions: state.restrictions.clone() }
     }
 }

@@ -15,11 +15,13 @@ use tokio::time::sleep;
 
 use super::{
     CASE_COUNTS, FOLLOWED_CASES, FOLLOWER,
+    audience::places,
     counts::Counts,
     terms::{Shelf, searchable},
 };
 use crate::{
     Error, Operator, Platform, Result,
+    autonomy::RECORD_PREFIX,
     cases::CaseState,
     tables::{CASES, CONTENTS},
 };
@@ -163,7 +165,7 @@ impl Platform {
 impl Round {
     fn add(&mut self, id: &str, row: &Row, bodies: &HashMap<&str, &str>) -> Result<()> {
         let state: CaseState = serde_json::from_str(row.text(1)?)?;
-        let before: Counts = row.optional_text(2)?.map(serde_json::from_str).transpose()?.unwrap_or_default();
+        let before = row.optional_text(2)?.map(Counts::parse).transpose()?.unwrap_or_default();
         let number = match row.int(3)? {
             0 => self.numbered + 1,
             known => known,
@@ -178,13 +180,15 @@ impl Round {
 
         let now = Counts::of(&state, &before);
         if now != before {
-            self.batch
-                .put(&FOLLOWED_CASES, [number.into(), Cell::text(id), serde_json::to_string(&now)?.into()]);
+            self.batch.put(&FOLLOWED_CASES, [number.into(), Cell::text(id), now.text()?.into()]);
             for (counts, sign) in [(before, -1), (now, 1)] {
-                for (measure, day, amount) in counts.0 {
-                    for opener in [None, Some(state.opened_by)] {
-                        let key = (opener, state.slug.clone(), measure.clone(), day);
-                        *self.amounts.entry(key).or_default() += sign * amount;
+                let (open, restricted) = (places(&state, &[]), places(&state, &counts.restrictions));
+                for (measure, day, amount) in counts.amounts {
+                    // The track record is for admins, who read no case at all.
+                    let places = if measure.starts_with(RECORD_PREFIX) { &open } else { &restricted };
+                    for (opener, slug, share) in places {
+                        let key = (*opener, slug.clone(), measure.clone(), day);
+                        *self.amounts.entry(key).or_default() += sign * share * amount;
                     }
                 }
             }

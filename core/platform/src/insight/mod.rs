@@ -1,6 +1,7 @@
 //! Search and statistics. Both read tables that a follower of the ledger keeps in the background,
 //! so a change to a case pays nothing for them.
 
+mod audience;
 mod counts;
 mod follow;
 mod search;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use countersign_store::Row;
 use countersign_types::Timestamp;
 use sea_query::{Expr, ExprTrait, Query, SelectStatement, UnionType};
 
 use super::{
-    CASE_COUNTS, DECISION_TIMES,
+    CASE_COUNTS, DECISION_TIMES, audience,
     counts::{ABSTENTIONS, CLOSED, DAY_MICROS, DECIDED, MODEL_STEPS, OPEN, OPENED, day_of},
 };
 use crate::{Actor, Error, Platform, Result, policy::Reach};
@@ -71,6 +72,22 @@ impl Figures {
     }
 }
 
+impl Statistics {
+    /// Takes a row of [`amounts`], if it is of a character that was asked for.
+    fn add(&mut self, slug: &str, row: &Row, sign: i64, today: i64) -> Result<()> {
+        let Some(figures) = self.characters.get_mut(slug) else { return Ok(()) };
+        let (measure, age, amount) = (row.text(1)?, today - row.int(2)?, sign * row.int(3)?);
+        figures.add(measure, age, amount);
+        self.total.add(measure, age, amount);
+        match (measure, usize::try_from(age).ok().and_then(|age| self.days.iter_mut().nth_back(age))) {
+            (OPENED, Some(day)) => day.opened += amount,
+            (CLOSED, Some(day)) => day.closed += amount,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 impl Platform {
     /// For the last `days` days in UTC, today included. It trails the cases by a few seconds.
     pub async fn statistics(&self, actor: &Actor, character: Option<&str>, days: u32) -> Result<Statistics> {
@@ -86,24 +103,27 @@ impl Platform {
         });
 
         for Reach { slug, reader, own, others } in reaches {
-            let figures = statistics.characters.entry(slug.to_owned()).or_default();
+            statistics.characters.insert(slug.to_owned(), Figures::default());
             // Everyone's cases, less the reader's own or only those.
             let parts = [
                 (String::new(), i64::from(others)),
                 (reader.to_string(), i64::from(own) - i64::from(others)),
             ];
             for (opener, sign) in parts.into_iter().filter(|&(_, sign)| sign != 0) {
-                for row in self.store.fetch(&amounts(opener, slug, first)).await? {
-                    let (measure, day, amount) = (row.text(0)?, row.int(1)?, sign * row.int(2)?);
-                    figures.add(measure, today - day, amount);
-                    statistics.total.add(measure, today - day, amount);
-                    let day = usize::try_from(day - first).ok().and_then(|day| statistics.days.get_mut(day));
-                    match (measure, day) {
-                        (OPENED, Some(day)) => day.opened += amount,
-                        (CLOSED, Some(day)) => day.closed += amount,
-                        _ => {}
-                    }
+                let which = Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug));
+                for row in self.store.fetch(&amounts(which, first)).await? {
+                    statistics.add(slug, &row, sign, today)?;
                 }
+            }
+        }
+        let (rights, openers) = (self.rights(actor), [String::new(), actor.id().to_string()]);
+        for row in self
+            .store
+            .fetch(&amounts(Expr::col("opened_by").is_in(openers).and(audience::rows()), first))
+            .await?
+        {
+            if let Some(slug) = rights.admit(row.text(0)?) {
+                statistics.add(slug, &row, 1, today)?;
             }
         }
         Ok(statistics)
@@ -120,15 +140,15 @@ impl Platform {
     }
 }
 
-/// Each measure, day and amount. Measures that no figure shows by day come as one sum.
-fn amounts(opener: String, slug: &str, first_day: i64) -> SelectStatement {
+/// Each slug, measure, day and amount. Measures that no figure shows by day come as one sum.
+fn amounts(which: Expr, first_day: i64) -> SelectStatement {
     let mut rows = Query::select();
-    rows.column("measure").from(CASE_COUNTS.name);
-    rows.and_where(Expr::col("opened_by").eq(opener).and(Expr::col("slug").eq(slug)));
+    rows.columns(["slug", "measure"]).from(CASE_COUNTS.name).and_where(which);
     rows.and_where(Expr::col("day").gte(first_day).or(Expr::col("measure").eq(OPEN)));
     rows.and_where(Expr::col("measure").lt(crate::autonomy::RECORD_PREFIX));
     let mut sums = rows.clone();
-    sums.exprs([Expr::cust("0"), Expr::cust("CAST(SUM(amount) AS BIGINT)")]).group_by_col("measure");
+    sums.exprs([Expr::cust("0"), Expr::cust("CAST(SUM(amount) AS BIGINT)")])
+        .group_by_columns(["slug", "measure"]);
     sums.and_where(Expr::col("measure").is_not_in([OPENED, CLOSED, OPEN]));
     rows.columns(["day", "amount"]).and_where(Expr::col("measure").is_in([OPENED, CLOSED, OPEN]));
     rows.and_where(Expr::cust("amount <> 0")).union(UnionType::All, sums).take()

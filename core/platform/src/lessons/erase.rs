@@ -1,6 +1,5 @@
 //! What an erasure must take besides the case's state and contents, which hold all the words.
 
-use countersign_ledger::Entry;
 use countersign_store::{Batch, Cell};
 use countersign_types::Id;
 use serde_json::json;
@@ -21,10 +20,13 @@ impl Platform {
             return Ok(());
         }
         for id in directory.promotions.keys().filter(|id| cases.contains(&id.case)) {
-            let (kind, facts) = ("lesson.erased".into(), json!({ "lesson": id.to_string() }));
-            let entry =
-                Entry { at: self.now(), kind, actor: ENGINE.into(), subject: None, facts, content: vec![] };
-            self.ledger.record(batch, &[entry]);
+            self.put_entry(
+                batch,
+                "lesson.erased",
+                ENGINE.to_owned(),
+                None,
+                json!({ "lesson": id.to_string() }),
+            );
         }
         self.withdraw_promotions(batch, &directory, |id| cases.contains(&id.case))
     }

@@ -148,6 +148,7 @@ impl Platform {
             .from(CASE_EXAMPLES.name)
             .cond_where(self.readable(actor, character));
         listed.and_where(Expr::col("live").eq(1_i64));
+        listed.and_where(self.sources_allow(actor, (CASE_EXAMPLES.name, "case_id")));
         listed.and_where_option(after.map(|after| key().lt(Expr::tuple(after.map(Expr::val)))));
         listed.order_by_columns(order.clone()).limit(rows as u64 + 1);
         let mut query = Query::select();

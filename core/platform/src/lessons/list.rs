@@ -34,18 +34,21 @@ impl Platform {
                 .all(|byte| byte.is_ascii_hexdigit() || b".-".contains(&byte))
                 .then(|| cursor.to_owned())
         })?;
-        let readable = || self.readable(actor, filter.character.as_deref());
+        let readable = |table: &'static str| {
+            let cases = self.readable(actor, filter.character.as_deref());
+            Cond::all().add(cases).add(self.sources_allow(actor, (table, "case_id")))
+        };
         // Only what the reader may see counts as a repeat, or a count would tell of the rest.
         let alike = |state: LessonState| {
             let mut alike = Query::select();
-            alike.from_as(LESSONS.name, "other").cond_where(readable());
+            alike.from_as(LESSONS.name, "other").cond_where(readable("other"));
             alike.and_where(Expr::col(("other", "likeness")).equals(("lessons", "likeness")));
             alike.and_where(Expr::col(("other", "state")).eq(state.as_str())).take()
         };
         let is_later = || Expr::col(("other", "place")).gt(Expr::col(("lessons", "place")));
 
         let mut listed = Query::select();
-        listed.columns(["case_id", "number", "place"]).from(LESSONS.name).cond_where(readable());
+        listed.columns(["case_id", "number", "place"]).from(LESSONS.name).cond_where(readable(LESSONS.name));
         listed.and_where(Expr::col("state").eq(filter.state.as_str()));
         listed.and_where_option(after.map(|after| Expr::col("place").lt(after)));
         listed
@@ -95,6 +98,7 @@ impl Platform {
         Ok(Page { items, next })
     }
 
+    /// By character and opener, whatever the sources.
     pub(super) fn readable(&self, actor: &Actor, character: Option<&str>) -> Cond {
         self.policy.filter(actor, |case| {
             character.is_none_or(|slug| slug == case.slug) && self.policy.may_read(actor, case).is_ok()

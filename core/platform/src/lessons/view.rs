@@ -1,6 +1,9 @@
 //! Lessons as the readers of their cases see them.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use countersign_harness::{Screening, Trace};
 use countersign_types::{Digest, Id, Timestamp};
@@ -12,7 +15,6 @@ use super::{Cause, Deed, LessonState, promoted::Words};
 use crate::{
     Actor, Error, ItemId, Platform, Result,
     cases::{CaseState, Serial, title_of},
-    policy::CaseFacts,
     tables::CASES,
 };
 
@@ -122,14 +124,11 @@ impl Platform {
             return Ok(());
         }
         let mut sources = Query::select();
-        sources.columns(["id", "slug", "opened_by"]).from(CASES.name);
+        sources.column("id").from(CASES.name).cond_where(self.readable(actor, None));
+        sources.and_where(self.sources_allow(actor, (CASES.name, "id")));
         sources.and_where(Expr::col("id").is_in(all.values().map(Id::to_string)));
-        let mut readable = std::collections::HashSet::<Id>::new();
-        for row in self.store.fetch(&sources).await? {
-            if self.policy.may_read(actor, CaseFacts::of(row.text(1)?, row.parse(2)?)).is_ok() {
-                readable.insert(row.parse(0)?);
-            }
-        }
+        let readable = self.store.fetch(&sources).await?;
+        let readable = readable.iter().map(|row| row.parse(0)).collect::<Result<HashSet<Id>, _>>()?;
         let wanted = all.into_iter().filter(|(_, case)| readable.contains(case));
         let found = self.contents_of(wanted.map(|(wording, case)| (case, wording)).collect()).await?;
         for work in work.iter_mut().filter(|work| work.by_hand.is_none()) {

@@ -122,14 +122,10 @@ impl Platform {
             }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        let Answer::Found(found) = &answer else { return };
-        while let Err(error) = Box::pin(self.erase_if_drawn_on_erased(desk.case, &found.cases)).await {
-            if !matches!(error, Error::Store(_)) {
-                let case = desk.case;
-                let alarm = format!("The case {case} may hold passages of an erased case. {error}");
-                return self.raise_alarm(&alarm).await;
-            }
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        if matches!(&answer, Answer::Found(found) if !found.cases.is_empty())
+            && let Err(error) = Box::pin(self.erase_late_copies(Some(desk.case))).await
+        {
+            tracing::warn!(case = %desk.case, %error, "the sources of a search will be checked again later");
         }
     }
 

@@ -227,10 +227,11 @@ impl Draft<'_> {
     ) -> Value {
         self.restrict(restrictions.iter().cloned());
         let (platform, case) = (self.platform, self.state.id);
-        let records =
-            Vec::from_iter(keys.iter().map(|key| platform.record_source(&self.state.slug, kind, key)));
-        for source in cases.iter().map(Id::to_string).chain(records) {
-            platform.note_copy(&mut self.batch, &source, case);
+        for key in keys {
+            self.note_copy_of_record(kind, key);
+        }
+        for &source in cases {
+            platform.note_unchecked_copy(&mut self.batch, source, case);
         }
         if !cases.is_empty() {
             self.log("case.drew_on", json!({ "cases": cases }), []);

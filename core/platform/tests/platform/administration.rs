@@ -4,9 +4,7 @@ use countersign_platform::*;
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 
-use crate::rig::*;
-
-const PASSWORD: &str = "a long enough password";
+use crate::{rig::*, sign_in::PASSWORD};
 
 fn values(values: Value) -> Chosen {
     serde_json::from_value(json!({ "values": values })).unwrap()

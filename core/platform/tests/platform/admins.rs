@@ -39,14 +39,17 @@ async fn neither_of_two_admins_can_come_to_approve_alone() {
     )
     .await
     .unwrap();
-    change(&rig, "ada", json!({ "change": "suspend", "email": email("abe") })).await.unwrap();
-    change(&rig, "ada", json!({ "change": "suspend", "email": email("art") })).await.unwrap();
+    for name in ["abe", "art", "sue"] {
+        change(&rig, "ada", json!({ "change": "suspend", "email": email(name) })).await.unwrap();
+    }
 
     for attempt in [
         json!({ "change": "groups", "email": email("ada"), "add": ["approvers"] }),
         json!({ "change": "groups", "email": email("ada"), "add": ["staff"] }),
         json!({ "change": "groups", "email": email("puppet"), "add": ["approvers"] }),
         json!({ "change": "groups", "email": email("puppet"), "add": ["admins"] }),
+        // She could then reinstate Sue alone, as the missing second admin.
+        json!({ "change": "groups", "email": email("sue"), "add": ["admins"] }),
         json!({ "change": "add_person", "email": email("second"), "groups": ["approvers"] }),
         json!({ "change": "add_person", "email": email("third"), "groups": ["admins"] }),
         json!({ "change": "groups", "email": email("abe"), "remove": ["admins"] }),

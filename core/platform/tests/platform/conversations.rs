@@ -216,6 +216,11 @@ async fn staff_replies_pass_the_gate_and_an_approvers_sending_is_the_approval() 
     assert_eq!(write("ann", "From Ann").await.unwrap(), ActionState::Approved);
     refused(write("ann", "From Ann").await, 409, "already written");
     assert!(matches!(&rig.chat.texts()[..], [sent] if sent.starts_with("From Ann\n\nAI helps")));
+    assert_eq!(
+        write("ann", "From").await.unwrap(),
+        ActionState::Approved,
+        "the start of the last reply is no repeat"
+    );
     let by_hand = rig.open("sam", json!({})).await;
     refused(rig.platform().write_reply(&rig.web("ann").await, by_hand, "Hello").await, 422, "no sender");
 }
@@ -243,6 +248,7 @@ async fn staff_split_and_merge_and_the_next_message_follows() {
         (rig.case(second).await.status, rig.case(first).await.messages.len(), rig.all_cases().await.len()),
         (CaseStatus::Cancelled, 5, 3)
     );
+    refused(rig.platform().merge(&sam, first, second).await, 409, "Only open cases");
 }
 
 #[tokio::test]

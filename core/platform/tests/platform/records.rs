@@ -33,6 +33,15 @@ pub async fn read(rig: &Rig, key: &str) -> Result<Value> {
     Ok(rig.platform().record(&rig.web("ann").await, "test", "supplier", key).await?.values)
 }
 
+async fn waiting_iban_change() -> (Rig, countersign_types::Id) {
+    let rig = Rig::with(suppliers()).await;
+    write(&rig, "max", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
+    match write(&rig, "max", "acme", json!({ "values": { "iban": "GB1" } })).await.unwrap() {
+        Written::Proposed { case } => (rig, case),
+        Written::Now { .. } => panic!("it did not wait"),
+    }
+}
+
 #[tokio::test]
 async fn records_are_checked_versioned_found_and_kept_from_outsiders() {
     let rig = Rig::with(suppliers()).await;
@@ -85,13 +94,7 @@ async fn records_are_checked_versioned_found_and_kept_from_outsiders() {
 
 #[tokio::test]
 async fn writing_a_field_that_a_risk_rule_reads_takes_that_rules_risk() {
-    let rig = Rig::with(suppliers()).await;
-    write(&rig, "max", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
-    let Written::Proposed { case } =
-        write(&rig, "max", "acme", json!({ "values": { "iban": "GB1" } })).await.unwrap()
-    else {
-        panic!("it did not wait")
-    };
+    let (rig, case) = waiting_iban_change().await;
     assert_eq!(
         (rig.action(case).await.risk, read(&rig, "acme").await.unwrap()),
         (Risk::Critical, json!({ "name": "Acme" }))
@@ -143,13 +146,7 @@ async fn of_writers_that_race_for_one_value_only_one_gets_it() {
 
 #[tokio::test]
 async fn saving_what_is_there_leaves_a_waiting_change_valid() {
-    let rig = Rig::with(suppliers()).await;
-    write(&rig, "max", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
-    let Written::Proposed { case } =
-        write(&rig, "max", "acme", json!({ "values": { "iban": "GB1" } })).await.unwrap()
-    else {
-        panic!("it did not wait")
-    };
+    let (rig, case) = waiting_iban_change().await;
     write(&rig, "sam", "acme", json!({ "values": { "name": "Acme" } })).await.unwrap();
     rig.approve("ann", case).await.unwrap();
     rig.approve("art", case).await.unwrap();

@@ -176,3 +176,20 @@ async fn a_suspension_ends_sessions_tokens_chat_links_and_unspent_votes_for_good
     assert_eq!(rig.approve("art", large).await.unwrap(), ActionState::Pending);
     assert_eq!(rig.effects().len(), 0);
 }
+
+#[tokio::test]
+async fn an_old_session_or_a_token_does_not_lead_to_a_fresh_sign_in() {
+    let rig = Rig::new(MAIL).await;
+    let (platform, client) = (rig.platform(), Client::default());
+    rig.with_password("art").await;
+    let (ada, art) = (rig.web("ada").await, rig.web("art").await);
+    rig.clock().advance(MINUTE * 11);
+    refused(platform.set_password(&ada, "", PASSWORD, &client).await, 403, "new link");
+    refused(platform.set_password(&art, "", PASSWORD, &client).await, 422, "present password");
+    let reset = || Change::ResetCredentials { email: email("ada").to_uppercase() };
+    for stale in [ada, rig.token("ada").await] {
+        refused(platform.change(&stale, reset()).await, 403, "recent sign-in");
+    }
+    let outcome = platform.change(&rig.with_password("ada").await, reset()).await;
+    assert!(matches!(outcome, Ok(Outcome::Applied { link: Some(_) })));
+}

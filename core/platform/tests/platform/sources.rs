@@ -190,10 +190,9 @@ async fn passages_leave_by_neither_a_record_nor_a_new_case_and_are_erased_with_t
     assert_eq!(rig.operator.erase(&Selection::case(claim)).await.unwrap().cases.len(), 3);
 }
 
-#[tokio::test]
-async fn a_search_whose_source_is_erased_before_it_commits_keeps_no_passage() {
-    let rig = two_characters().await;
-    let (platform, hal, case) = (rig.platform(), rig.web("hal").await, rig.open("hal", json!({})).await);
+/// Runs the case's search, and erases the claim that it found before the passages commit.
+async fn search_during_an_erasure(rig: &Rig, case: Id) {
+    let (platform, hal) = (rig.platform(), rig.web("hal").await);
     let claims = CaseFilter { character: Some("claims".into()), ..CaseFilter::default() };
     let claim = platform.cases(&hal, &claims, &PageRequest::default()).await.unwrap().items[0].id;
     let plan = rig.task(case).await.id;
@@ -213,8 +212,62 @@ async fn a_search_whose_source_is_erased_before_it_commits_keeps_no_passage() {
     assert_eq!(rig.operator.erase(&Selection::case(claim)).await.unwrap().cases, [claim].into());
     rig.database.execute("ALTER TABLE away RENAME TO case_sources").await.unwrap();
     rig.idle().await;
-    assert_eq!(rig.entries(case, "case.erased").await, [json!({ "character": "test", "way": "late_copy" })]);
-    assert!(rig.operator.find_person(&["kim@example.net".into()]).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_search_whose_source_is_erased_before_it_commits_keeps_no_passage() {
+    for put_off in [false, true] {
+        let mut rig = two_characters().await;
+        let case = rig.open("hal", json!({})).await;
+        if put_off {
+            rig.platform().place_hold(&rig.web("hal").await, case, "A claim.").await.unwrap();
+        }
+        search_during_an_erasure(&rig, case).await;
+        if put_off {
+            // As after a crash, only the database knows that there is a copy to erase.
+            assert!(rig.alarms().await.contains("holds a copy of an erased case"));
+            rig.restart().await;
+            rig.platform().lift_hold(&rig.web("hea").await, case).await.unwrap();
+            rig.operator.sweep().await.unwrap();
+        }
+        assert_eq!(
+            rig.entries(case, "case.erased").await,
+            [json!({ "character": "test", "way": "late_copy" })]
+        );
+        assert!(rig.operator.find_person(&["kim@example.net".into()]).await.unwrap().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn the_dashboard_counts_a_case_only_for_those_who_may_read_its_sources() {
+    let rig = two_characters().await;
+    let counts = async |expected: [i64; 4]| {
+        rig.operator.catch_up_search().await.unwrap();
+        for (name, expected) in ["hal", "hea", "sam", "tim"].into_iter().zip(expected) {
+            let all = rig.platform().statistics(&rig.web(name).await, Some("test"), 2).await.unwrap();
+            let by_day = all.days.iter().map(|day| day.opened).sum();
+            let listed = listed(&rig, name, None).await.len() as i64;
+            assert_eq!(
+                [all.total.opened, all.characters["test"].opened, by_day, listed],
+                [expected; 4],
+                "{name}"
+            );
+        }
+    };
+    let case = rig.open("hal", json!({})).await;
+    counts([1, 1, 1, 1]).await;
+    rig.platform().complete_task(&rig.web("hal").await, rig.task(case).await.id, &json!({})).await.unwrap();
+    rig.idle().await;
+    counts([1, 1, 0, 0]).await;
+    research(&rig, "sam", "sam", json!({})).await;
+    counts([2, 2, 1, 1]).await;
+
+    // Hal still reads the claim, as its opener.
+    rig.add("hal", "temps").await;
+    rig.add("hea", "temps").await;
+    counts([2, 1, 1, 1]).await;
+    rig.operator.erase(&Selection::case(case)).await.unwrap();
+    counts([2, 1, 1, 1]).await;
 }
 
 #[tokio::test]

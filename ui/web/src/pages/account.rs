@@ -182,8 +182,8 @@ fn password_form(user: &User, status: StatusCode, problems: &[Problem]) -> HttpR
         div.narrow.stack {
             @if user.visit.query("saved").is_some() {
                 (kit::banner(Tone::Good, "Your password is saved", html! { a href="/" { "Back to work" } }))
-            } @else if !user.platform.may_set_password(&user.actor) {
-                p { "You use single sign-on, so you have no password here." }
+            } @else if let Some(why) = user.platform.why_no_new_password(&user.actor) {
+                p { (why) }
             } @else {
                 (kit::error_summary(problems))
                 (user.form(fields))

@@ -69,7 +69,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         }
         @if !actor.view().has_password && user.platform.may_set_password(actor) {
             (kit::banner(Tone::Neutral, "You have no password yet", html! {
-                p { "A sign-in link works only once. " a href="/password" { "Set a password" } " to sign in again later." }
+                p { "A sign-in link works only once. " a href="/password" { "Set a password" } " within ten minutes of using it, to sign in again later." }
             }))
         }
     };
