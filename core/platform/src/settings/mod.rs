@@ -76,6 +76,9 @@ pub fn kept_through_upgrade(directory: &Directory, new: &Arc<Package>) -> Result
         (after.autonomy > before.autonomy).then(|| ("autonomy".to_owned(), json!(before.autonomy))),
         (before.local_models_only && !after.local_models_only)
             .then(|| ("local_models_only".to_owned(), json!(true))),
+        (oversight::never_is_longest(after.retention_days)
+            < oversight::never_is_longest(before.retention_days))
+        .then(|| ("retention_days".to_owned(), json!(before.retention_days))),
     ];
     let oversight: Map<_, _> = kept.into_iter().flatten().collect();
     if oversight.is_empty() {

@@ -106,7 +106,6 @@ impl Oversight {
     }
 
     pub fn loosenings(&self, after: &Self) -> Vec<String> {
-        let never_is_longest = |hours: u32| hours.wrapping_sub(1);
         let changes = [
             (
                 after.autonomy > self.autonomy,
@@ -145,4 +144,9 @@ impl Oversight {
 
 pub fn hours(count: u32) -> Option<Duration> {
     (count > 0).then(|| Duration::from_secs(u64::from(count) * 3600))
+}
+
+/// For comparing periods in which 0 means never.
+pub(super) fn never_is_longest(period: u32) -> u32 {
+    period.wrapping_sub(1)
 }

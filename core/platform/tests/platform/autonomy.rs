@@ -88,3 +88,18 @@ async fn an_upgrade_that_widens_the_bounds_loosens_nothing_by_itself() {
     }
     rig.operator.ledger().verify().await.unwrap();
 }
+
+#[tokio::test]
+async fn an_upgrade_lengthens_retention_but_never_shortens_it() {
+    let keeping = |days: u32| {
+        let mut files = package(EVERY_RISK);
+        let privacy = format!("privacy: {{ retention_days: {days} }}");
+        files.entry("character.yaml".to_owned()).and_modify(|text| text.push_str(&privacy));
+        files
+    };
+    for (before, after, in_force) in [(0, 30, 0), (90, 30, 90), (30, 90, 90), (30, 0, 0)] {
+        let rig = Rig::with(keeping(before)).await;
+        assert_eq!(rig.install(keeping(after)).await, None);
+        assert_eq!(rig.operator.settings("test").await.unwrap().oversight.retention_days, in_force);
+    }
+}
