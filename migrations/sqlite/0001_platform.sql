@@ -85,6 +85,7 @@ CREATE TABLE request_keys (
     case_id TEXT NOT NULL,
     fingerprint BLOB NOT NULL
 ) STRICT;
+CREATE INDEX request_keys_by_case ON request_keys (case_id);
 
 -- The approvals and tasks that wait for people, derived from `cases.state`.
 CREATE TABLE inbox (
@@ -125,6 +126,7 @@ CREATE TABLE notices (
 ) STRICT;
 CREATE INDEX notices_by_person ON notices (person, created_at);
 CREATE INDEX notices_by_age ON notices (created_at);
+CREATE INDEX notices_by_case ON notices (case_id);
 
 -- A character's own data. The id is `slug/type/key`. A deleted record stays, without values.
 CREATE TABLE records (
@@ -134,6 +136,8 @@ CREATE TABLE records (
     body TEXT NOT NULL,
     seal BLOB NOT NULL
 ) STRICT;
+-- A body begins with the record's own id: {"id":"...
+CREATE INDEX records_by_own_id ON records (substr(body, 8, 36));
 
 -- A keyed hash of each indexed field's value, or '' if it has none.
 CREATE TABLE record_fields (

@@ -6,6 +6,7 @@ CREATE TABLE senders (
     minute INTEGER NOT NULL,
     messages INTEGER NOT NULL -- in that minute
 ) STRICT;
+CREATE INDEX senders_by_case ON senders (case_id);
 
 -- A polled channel's cursor, and which node is polling it or delivering notices.
 CREATE TABLE markers (

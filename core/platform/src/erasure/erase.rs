@@ -251,7 +251,7 @@ impl Platform {
             .record(batch, &[Entry { at, kind: ERASED.into(), actor, subject, facts, content: vec![] }]);
     }
 
-    /// Each row's key and case. No index serves this: every case would pay for it, and few are erased.
+    /// Each row's key and case.
     async fn rows_about(
         &self,
         cases: &[Id],

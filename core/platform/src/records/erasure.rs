@@ -88,7 +88,7 @@ impl Platform {
     pub(crate) async fn records_by_id(&self, ids: &BTreeSet<Id>) -> Result<Vec<Kept>> {
         let (directory, mut records) = (self.directory().await?, Vec::new());
         for some in Vec::from_iter(ids).chunks(20 * ROWS_PER_QUERY) {
-            // A body begins `{"id":"`.
+            // As in the index `records_by_own_id`.
             let wanted = Expr::cust("substr(body, 8, 36)").is_in(some.iter().map(|id| id.to_string()));
             for row in self.store.fetch(&select().and_where(wanted).take()).await? {
                 records.push(self.kept(&directory, &row).await?);
