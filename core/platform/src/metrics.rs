@@ -116,7 +116,7 @@ impl Platform {
     async fn read_gauges(&self, registry: &mut Registry) -> Result<()> {
         let rows = |table: &'static str, at: Expr| Query::select().expr_as(at, "at").from(table).take();
         let (now, due, late, mut held) = (self.now(), ByLane::default(), ByLane::default(), 0);
-        for lane in self.lanes_in_use().await? {
+        for (lane, _) in self.lanes_in_use().await? {
             let mut jobs = rows(JOBS.name, Expr::col("due_at"));
             jobs.and_where(Expr::col("lane").eq(&lane)).order_by("due_at", sea_query::Order::Asc);
             if lane == HELD_LANE {

@@ -49,7 +49,7 @@ impl Platform {
         let ago = |span: Duration| self.now().micros() - span.as_micros() as i64;
         let mut piles = Vec::new();
 
-        for lane in self.lanes_in_use().await? {
+        for (lane, _) in self.lanes_in_use().await? {
             let mut jobs = Query::select();
             jobs.column("case_id")
                 .from(JOBS.name)
@@ -95,21 +95,6 @@ impl Platform {
             }
         });
         Ok(unstaffed.chain(piles.into_iter().flatten()).collect())
-    }
-
-    /// One step of the index for each lane, where `DISTINCT` would read every job.
-    pub(crate) async fn lanes_in_use(&self) -> Result<Vec<String>> {
-        let mut lanes = Vec::<String>::new();
-        loop {
-            let mut next = Query::select();
-            next.column("lane")
-                .from(JOBS.name)
-                .and_where(Expr::col("lane").gt(lanes.last().cloned().unwrap_or_default()));
-            match self.store.fetch_optional(next.order_by("lane", Order::Asc).limit(1)).await? {
-                Some(row) => lanes.push(row.text(0)?.to_owned()),
-                None => return Ok(lanes),
-            }
-        }
     }
 
     /// `rows` selects case ids.

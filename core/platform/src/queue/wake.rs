@@ -13,7 +13,7 @@ use apalis_core::{
     task::{Task, task_id::RandomId},
     worker::context::WorkerContext,
 };
-use countersign_store::{Batch, Cell};
+use countersign_store::{Batch, Cell, StoreError};
 use countersign_types::Id;
 use futures_util::FutureExt;
 use sea_query::{Expr, ExprTrait, Order, Query};
@@ -26,6 +26,7 @@ use crate::{Error, Platform, Result, tables::JOBS};
 const POLL_EVERY: Duration = Duration::from_millis(250);
 const BETWEEN_SIGNALS: Duration = Duration::from_millis(5);
 const WAKE_UPS_AT_ONCE: usize = 64;
+const REFUSED_CASE_WAITS: Duration = Duration::from_secs(5);
 const BROKEN_CASE_WAITS: Duration = Duration::from_secs(60);
 
 struct WakeUp {
@@ -107,9 +108,8 @@ impl Platform {
         found: &mpsc::UnboundedSender<WakeUp>,
         round: mpsc::Sender<Infallible>,
     ) -> Result<bool> {
-        let (mut lane, mut backlogs, mut more) = (String::new(), Vec::new(), false);
-        while let Some((next, earliest)) = self.lane_after(&lane).await? {
-            lane = next;
+        let (mut backlogs, mut more) = (Vec::new(), false);
+        for (lane, earliest) in self.lanes_in_use().await? {
             let now = if lane == HELD_LANE { self.directory().await?.ticks } else { self.now().micros() };
             if earliest > now {
                 continue;
@@ -141,13 +141,17 @@ impl Platform {
         Ok(more)
     }
 
-    /// One probe of the index for each lane that has rows, however many rows it has.
-    async fn lane_after(&self, lane: &str) -> Result<Option<(String, i64)>> {
-        let mut query = Query::select();
-        query.columns(["lane", "due_at"]).from(JOBS.name).and_where(Expr::col("lane").gt(lane));
-        query.order_by_columns([("lane", Order::Asc), ("due_at", Order::Asc)]).limit(1);
-        let Some(row) = self.store.fetch_optional(&query).await? else { return Ok(None) };
-        Ok(Some((row.text(0)?.to_owned(), row.int(1)?)))
+    /// With the earliest time in each. One probe of the index for each lane, where `GROUP BY` would read every job.
+    pub(crate) async fn lanes_in_use(&self) -> Result<Vec<(String, i64)>> {
+        let mut lanes = Vec::<(String, i64)>::new();
+        loop {
+            let last = lanes.last().map_or("", |(lane, _)| lane);
+            let mut next = Query::select();
+            next.columns(["lane", "due_at"]).from(JOBS.name).and_where(Expr::col("lane").gt(last));
+            next.order_by_columns([("lane", Order::Asc), ("due_at", Order::Asc)]).limit(1);
+            let Some(row) = self.store.fetch_by_key(&next).await?.pop() else { return Ok(lanes) };
+            lanes.push((row.text(0)?.to_owned(), row.int(1)?));
+        }
     }
 
     async fn wake_case(&self, WakeUp { case, lane, due, .. }: &WakeUp) -> Result<()> {
@@ -158,19 +162,28 @@ impl Platform {
             draft.recover_lapsed_leases()
         });
         let (id, mut batch) = (format!("{case}/{lane}"), Batch::default());
-        match woken.await {
-            Err(Error::NotFound("case")) => batch.delete(&JOBS, id),
-            // It must not stay at the head of its lane, in the way of all others.
+        let wait = match woken.await {
+            Err(Error::NotFound("case")) => None,
+            Err(Error::Store(error @ StoreError::Refused(_))) if lane != HELD_LANE => {
+                tracing::warn!(%case, %error, "could not wake a case");
+                Some(REFUSED_CASE_WAITS)
+            }
             Err(error) if !matches!(error, Error::Store(_)) => {
                 self.raise_alarm(&format!("Case {case} cannot go on. {error}")).await;
-                let later = if lane == HELD_LANE {
-                    self.directory().await?.ticks + 1
-                } else {
-                    (self.now() + BROKEN_CASE_WAITS).micros()
-                };
-                batch.put(&JOBS, [id.into(), lane.as_str().into(), later.into(), Cell::text(case)]);
+                Some(BROKEN_CASE_WAITS)
             }
             done => return done,
+        };
+        // It must not stay at the head of its lane, in the way of all others.
+        let later = match wait {
+            Some(_) if lane == HELD_LANE => Some(self.directory().await?.ticks + 1),
+            wait => wait.map(|wait| (self.now() + wait).micros()),
+        };
+        match later {
+            Some(later) => {
+                batch.put(&JOBS, [id.into(), lane.as_str().into(), later.into(), Cell::text(case)])
+            }
+            None => batch.delete(&JOBS, id),
         }
         Ok(self.store.commit(batch).await?)
     }

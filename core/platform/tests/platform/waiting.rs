@@ -1,5 +1,7 @@
 //! Claims, reminders, escalation, expiry and deadlines.
 
+use std::time::Duration;
+
 use countersign_platform::{NoticeKind::*, *};
 use serde_json::json;
 
@@ -133,4 +135,29 @@ async fn the_next_approval_follows_the_list_and_then_starts_again() {
     for (after, next) in [(0, 2), (1, 2), (2, 0)] {
         assert_eq!(rig.platform().next_approval(&ann, &mine, items[after]).await.unwrap(), Some(items[next]));
     }
+}
+
+#[tokio::test]
+async fn a_case_that_the_database_refuses_steps_aside_and_goes_on_later() {
+    let rig = Rig::new("steps: [{ id: pause, wait: { for: 1h } }]").await;
+    let (refused, other) = (rig.open("sam", json!({})).await, rig.open("sam", json!({})).await);
+    let [refuse, accept] = match rig.database {
+        countersign_store::Location::Sqlite(_) => [
+            format!(
+                "CREATE TRIGGER no BEFORE UPDATE ON cases WHEN NEW.id = '{refused}' BEGIN SELECT json('{{'); END"
+            ),
+            "DROP TRIGGER no".to_owned(),
+        ],
+        countersign_store::Location::Postgres(_) => [
+            format!("ALTER TABLE cases ADD CONSTRAINT no CHECK (id <> '{refused}') NOT VALID"),
+            "ALTER TABLE cases DROP CONSTRAINT no".to_owned(),
+        ],
+    };
+    let statuses = async || (rig.case(refused).await.status, rig.case(other).await.status);
+    rig.database.execute(&refuse).await.unwrap();
+    rig.pass(Duration::from_hours(1)).await;
+    assert_eq!(statuses().await, (CaseStatus::Waiting, CaseStatus::Done));
+    rig.database.execute(&accept).await.unwrap();
+    rig.pass(Duration::from_secs(5)).await;
+    assert_eq!(statuses().await, (CaseStatus::Done, CaseStatus::Done));
 }
