@@ -392,7 +392,7 @@ steps:
     depends_on: [rubric]
     each:
       items: "${{ has(steps.everyone.output) ? steps.everyone.output.items.map(c, c.key) : [case.reference] }}"
-      max: 500
+      max: 1000
       steps:
         - id: stored
           title: Read the candidate
@@ -400,7 +400,7 @@ steps:
           with:
             type: candidate
             # Chosen by position, a key stays trusted, so saving a score needs no approval.
-            key: "${{ has(steps.everyone.output) ? steps.everyone.output.items[index].key : case.reference }}"
+            key: "${{ steps.request.output.kind == 'application' ? case.reference : steps.everyone.output.items[index].key }}"
 
         # A case that follows a change leaves out a CV that another case is screening for these criteria.
         - id: queue
@@ -505,9 +505,21 @@ steps:
       criteria: ${{ steps.final.output.values.criteria }}
       candidates: "${{ steps.pool.output.items.map(c, {'id': c.key, 'findings': c.values.findings}) }}"
 
+  # Lists in the order of the references, so that no later step searches the pool once for each candidate.
+  - id: matched
+    title: Match the ranking with the candidates
+    depends_on: [ranking]
+    set:
+      references: ${{ steps.pool.output.items.map(c, c.key).sort() }}
+      names: >-
+        ${{ steps.pool.output.items.sortBy(c, c.key)
+          .map(c, c.values.name + (c.values.stage == 'applied' ? '' : ' (' + c.values.stage + ')')) }}
+      places: ${{ lists.range(size(steps.ranking.output.candidates)).sortBy(i, steps.ranking.output.candidates[i].id) }}
+      scored: ${{ steps.ranking.output.candidates.filter(r, !r.needs_person).map(r, r.id) }}
+
   - id: shortlist
     title: Choose whom to invite
-    depends_on: [ranking]
+    depends_on: [matched]
     task:
       form:
         type: object
@@ -533,8 +545,9 @@ steps:
           paragraph: { title: A paragraph for every rejection, type: string, contentMediaType: text/plain, maxLength: 2000 }
     with:
       ranking: >-
-        ${{ steps.ranking.output.candidates.map(r, steps.pool.output.items.filter(c, c.key == r.id).map(c, {
-          'name': c.values.name + (c.values.stage == 'applied' ? '' : ' (' + c.values.stage + ')'),
+        ${{ lists.range(size(steps.matched.output.places)).sortBy(i, steps.matched.output.places[i])
+          .map(i, [steps.ranking.output.candidates[steps.matched.output.places[i]]].map(r, {
+          'name': steps.matched.output.names[i],
           'reference': r.id, 'rank': r.rank,
           'score': (r.score == null ? 'None' : r.score)
             + (r.needs_person ? ', needs a person' : r.must_haves == 'not_met' ? ', lacks a must-have' : '')})[0]) }}
@@ -546,7 +559,7 @@ steps:
     set:
       unknown: >-
         ${{ (steps.shortlist.output.?invite.orValue([]).map(i, i.reference) + steps.shortlist.output.?hold.orValue([])
-          + steps.shortlist.output.?decline.orValue([])).filter(r, !steps.pool.output.items.exists(c, c.key == r)) }}
+          + steps.shortlist.output.?decline.orValue([])).filter(r, !(r in steps.matched.output.references)) }}
 
   - id: mistyped
     title: A reference is unknown, so nothing was proposed
@@ -578,7 +591,7 @@ steps:
     each:
       items: ${{ steps.pool.output.items.map(c, c.key) }}
       as: reference
-      max: 500
+      max: 1000
       steps:
         - id: person
           title: Read the candidate
@@ -605,7 +618,7 @@ steps:
               && !steps.shortlist.output.?invite.orValue([]).exists(i, i.reference == reference)
               && !(reference in steps.shortlist.output.?hold.orValue([]))
               && (reference in steps.shortlist.output.?decline.orValue([])
-                || steps.ranking.output.candidates.exists(r, r.id == reference && !r.needs_person)) }}
+                || reference in steps.matched.output.scored) }}
           action: mail.send
           risk:
             - when: ${{ true }}

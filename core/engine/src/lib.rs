@@ -20,7 +20,7 @@ pub use run::{Closure, Run, StepKey, StepRun, StepStatus};
 use serde_json::Value;
 
 /// The most runs of steps that one case can hold. A loop that would pass it is stuck.
-pub const MOST_STEP_RUNS: usize = 10_000;
+pub const MOST_STEP_RUNS: usize = 20_000;
 
 /// What expressions can see, apart from other steps.
 #[derive(Debug, Clone, Copy)]

@@ -61,12 +61,12 @@ fn a_case_holds_a_thousand_items_but_not_their_square() {
     let mut case = Case::new(
         "[{ id: a, each: { items: '${{ lists.range(1000) }}', as: n, max: 1000, steps: [
             { id: b, each: { items: '${{ lists.range(n == 0 ? 1000 : 0) }}', max: 1000, steps: [
-              { id: c, each: { items: '${{ lists.range(item < 8 ? 1000 : 0) }}', as: m, max: 1000, steps: [{ id: d, set: {} }] } }] } }] } }]",
+              { id: c, each: { items: '${{ lists.range(item < 18 ? 1000 : 0) }}', as: m, max: 1000, steps: [{ id: d, set: {} }] } }] } }] } }]",
     );
     let mut effects = case.send(Event::Opened).unwrap();
     effects.retain(|effect| !matches!(effect, countersign_engine::Effect::Ended { .. }));
-    expect(Ok(effects), &["stuck a.0.b.7.c: the case would have more than 10000 runs of steps"]);
-    assert_eq!(case.run.steps().count(), 9001);
+    expect(Ok(effects), &["stuck a.0.b.17.c: the case would have more than 20000 runs of steps"]);
+    assert_eq!(case.run.steps().count(), 19001);
 }
 
 const REMIND: &str = "

@@ -12,7 +12,7 @@ use crate::{Error, Platform, Result, approvals::Permit, marks::put_mark, policy:
 
 pub const BLOCK: &str = "records";
 pub const MANIFEST: &str = include_str!("block.yaml");
-const MOST_FOUND: usize = 500;
+const MOST_FOUND: usize = 1000;
 const RECORDS_AT_ONCE: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

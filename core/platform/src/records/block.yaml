@@ -25,7 +25,7 @@ operations:
 
   find:
     title: Find records
-    description: Gives the records, up to 500, in which an indexed field has a value, or else all.
+    description: Gives the records, up to 1,000, in which an indexed field has a value, or else all.
     risk: read
     input:
       type: object
