@@ -19,8 +19,9 @@ pub fn advance(
     facts: &Facts<'_>,
     event: Event,
 ) -> Result<Vec<Effect>, EngineError> {
+    let wait_is_due = run.next_wake().is_some_and(|due| due <= facts.now);
     match event {
-        Event::Tick if run.next_wake().is_none_or(|due| due > facts.now) => return Ok(Vec::new()),
+        Event::Tick if !wait_is_due => return Ok(Vec::new()),
         Event::Reopen { .. } => {}
         _ if run.closure.is_some() => return Err(EngineError::Closed),
         _ => {}
@@ -31,7 +32,8 @@ pub fn advance(
         let lists = run.loops.values().filter_map(|known| known.items);
         outputs.chain(lists).try_for_each(|digest| contents.get(digest).map(drop))?;
     }
-    let mut turn = Turn { top: Frame::top(workflow), run, contents, facts, effects: Vec::new() };
+    let mut turn =
+        Turn { top: Frame::top(workflow), run, contents, facts, effects: Vec::new(), only_news: None };
     match event {
         Event::Opened if !turn.run.steps.is_empty() => return Err(EngineError::AlreadyOpened),
         Event::Opened | Event::Tick => {}
@@ -44,6 +46,7 @@ pub fn advance(
                 Ending::Expired => (StepStatus::Expired, None),
                 Ending::Failed => (StepStatus::Failed, None),
             };
+            turn.only_news = (!wait_is_due).then(|| key.clone());
             turn.end(key, status, output);
         }
         Event::Retry { step: key } => {

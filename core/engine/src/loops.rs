@@ -54,6 +54,16 @@ impl<'a> Turn<'a> {
         key: &StepKey,
         clear: bool,
     ) -> Result<(), Obstacle> {
+        // The other items stand as they did, so the first of them that has not ended is reason enough to stop.
+        if let (StepKind::Each(_), Some(index)) = (&step.kind, self.item_with_news(key)) {
+            let indexes = std::iter::once(index).chain((0..self.run.count(key)).rev());
+            if !indexes
+                .filter_map(|index| frame.enter(step, index))
+                .all(|item| self.settle_frame(&item, clear))
+            {
+                return Ok(());
+            }
+        }
         loop {
             let (live, mut ended) = (frame.live(step, self.run), clear);
             for inner in &live {
@@ -82,6 +92,11 @@ impl<'a> Turn<'a> {
             self.end(key.clone(), status, Some(output));
             return Ok(());
         }
+    }
+
+    fn item_with_news(&self, key: &StepKey) -> Option<usize> {
+        let below = self.only_news.as_ref()?.as_str().strip_prefix(key.as_str())?.strip_prefix('.')?;
+        below.split('.').next()?.parse().ok()
     }
 
     fn output(&self, frame: &Rc<Frame<'a>>, step: &'a Step) -> Result<Value, Obstacle> {

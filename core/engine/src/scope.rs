@@ -44,7 +44,8 @@ impl<'w> Variables<'w> {
             let step = steps.entry(id).or_insert_with(|| json!({"status": status}));
             let wanted = path.first().is_none_or(|part| part != "status");
             if let Some((output, step)) = output.filter(|_| wanted).zip(step.as_object_mut()) {
-                copy(contents.get(output)?, path.get(1..).unwrap_or_default(), "output", step);
+                let into = step.entry("output").or_insert(Value::Null);
+                copy(contents.get(output)?, path.get(1..).unwrap_or_default(), into);
             }
         }
         let mut items = Vec::new();
@@ -72,14 +73,23 @@ impl<'w> Variables<'w> {
 }
 
 /// Copies only `path` of `value`, or each item of a loop would copy the whole list that it came from.
-fn copy(value: &Value, path: &[String], name: &str, into: &mut Map<String, Value>) {
+fn copy(value: &Value, path: &[String], into: &mut Value) {
     match (value, path.split_first()) {
         (Value::Object(fields), Some((field, rest))) if field != "*" => {
-            let part = into.entry(name).or_insert_with(|| json!({})).as_object_mut();
-            if let Some((value, part)) = fields.get(field).zip(part) {
-                copy(value, rest, field, part);
+            if into.is_null() {
+                *into = json!({});
+            }
+            if let Some((value, part)) = fields.get(field).zip(into.as_object_mut()) {
+                copy(value, rest, part.entry(field).or_insert(Value::Null));
             }
         }
-        _ => drop(into.insert(name.to_owned(), value.clone())),
+        (Value::Array(items), Some((index, rest))) if index == "*" => {
+            if into.is_null() {
+                *into = vec![Value::Null; items.len()].into();
+            }
+            let parts = into.as_array_mut().into_iter().flatten();
+            items.iter().zip(parts).for_each(|(item, part)| copy(item, rest, part));
+        }
+        _ => into.clone_from(value),
     }
 }

@@ -23,6 +23,8 @@ pub(crate) struct Turn<'a> {
     pub contents: &'a mut Contents,
     pub facts: &'a Facts<'a>,
     pub effects: Vec<Effect>,
+    /// The step that has ended, if that is all that has happened since the run was last settled.
+    pub only_news: Option<StepKey>,
 }
 
 impl<'a> Turn<'a> {

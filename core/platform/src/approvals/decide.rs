@@ -1,7 +1,10 @@
 //! The one function through which people decide, whatever the channel.
 
+use std::collections::BTreeMap;
+
 use countersign_blocks::Risk;
 use countersign_engine::{Ending, StepKey};
+use countersign_types::Id;
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -48,6 +51,13 @@ pub struct Decision {
     pub manner: Manner,
 }
 
+/// One of many approvals, and its place among them.
+struct Tick {
+    place: usize,
+    serial: Serial,
+    decision: Decision,
+}
+
 impl Platform {
     /// Returns the action's state once the decision is durable.
     pub async fn decide(&self, actor: &Actor, id: ItemId, decision: &Decision) -> Result<ActionState> {
@@ -76,11 +86,45 @@ impl Platform {
             return Err(Error::invalid("items", format!("must be at most {MOST_AT_ONCE}")));
         }
         let manner = if reviewed { Manner::ReviewedList } else { Manner::Batch };
-        let approve = async |(id, digest): (ItemId, String)| {
-            self.decide(actor, id, &Decision { verdict: Verdict::Approve, digest, comment: None, manner })
-                .await
-        };
-        Ok(stream::iter(items.to_vec()).map(approve).buffered(32).collect().await)
+        let mut by_case = BTreeMap::<Id, Vec<Tick>>::new();
+        for (place, (id, digest)) in items.iter().enumerate() {
+            let decision =
+                Decision { verdict: Verdict::Approve, digest: digest.clone(), comment: None, manner };
+            by_case.entry(id.case).or_default().push(Tick { place, serial: id.serial, decision });
+        }
+        let approve = async |(case, ticks): (Id, Vec<Tick>)| self.approve_in_case(actor, case, &ticks).await;
+        let mut results = stream::iter(by_case).map(approve).buffered(32).concat().await;
+        results.sort_by_key(|(place, _)| *place);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    /// In one change, since each reads and writes the whole case. A refusal undoes its change, so then each half
+    /// is tried by itself.
+    async fn approve_in_case(
+        &self,
+        actor: &Actor,
+        case: Id,
+        ticks: &[Tick],
+    ) -> Vec<(usize, Result<ActionState>)> {
+        let (mut parts, mut results) = (vec![ticks], Vec::new());
+        while let Some(part @ [first, ..]) = parts.pop() {
+            let authorize = |actor: &Actor, state: &CaseState| self.may_decide(actor, state, first.serial);
+            let decided = self.change_case(actor, case, authorize, |draft, actor, _| {
+                let mut decided = Vec::new();
+                for Tick { place, serial, decision } in part {
+                    let proof = self.may_decide(actor, &draft.state, *serial)?;
+                    let state = draft.decide(&proof, actor, *serial, decision)?;
+                    decided.push((*place, state.ok_or_else(changed_since_seen)));
+                }
+                Ok(decided)
+            });
+            match decided.await {
+                Ok(decided) => results.extend(decided),
+                Err(error) if part.len() == 1 => results.push((first.place, Err(error))),
+                Err(_) => parts.extend(part.chunks(part.len().div_ceil(2)).rev()),
+            }
+        }
+        results
     }
 
     pub(crate) fn may_decide(

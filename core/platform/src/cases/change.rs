@@ -23,6 +23,7 @@ pub struct Desks(Arc<Mutex<HashMap<Id, Weak<Desk>>>>);
 /// version so that the next step need not read it.
 pub struct Desk {
     pub case: Id,
+    pub answers: crate::queue::Answers,
     latest: Arc<tokio::sync::Mutex<Option<Locked>>>,
     desks: Desks,
 }
@@ -33,7 +34,12 @@ impl Desks {
     pub fn of(&self, case: Id) -> Arc<Desk> {
         let mut desks = self.0.lock();
         desks.get(&case).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let desk = Arc::new(Desk { case, latest: Arc::default(), desks: self.clone() });
+            let desk = Arc::new(Desk {
+                case,
+                answers: Default::default(),
+                latest: Arc::default(),
+                desks: self.clone(),
+            });
             desks.insert(case, Arc::downgrade(&desk));
             desk
         })
@@ -61,6 +67,17 @@ impl Drop for Desk {
 }
 
 impl Platform {
+    /// Like [`Desk::forget`], but keeps a copy that is current: a large case is slow to read.
+    pub(crate) async fn forget_if_stale(&self, desk: &Desk) -> Result<()> {
+        let mut turn = desk.turn().await;
+        if let Some(copy) = turn.take()
+            && self.is_current(&copy).await?
+        {
+            *turn = Some(copy);
+        }
+        Ok(())
+    }
+
     /// Changes a case for a person. `change` may run more than once; an error discards all it did.
     pub(crate) async fn change_case<P, T>(
         &self,

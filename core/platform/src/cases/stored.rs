@@ -79,6 +79,13 @@ impl Platform {
         self.watch(id, self.load_and_check(id).await).await
     }
 
+    pub(super) async fn is_current(&self, Locked(copy): &Locked) -> Result<bool> {
+        let mut query = Query::select();
+        query.column("version").from(CASES.name).and_where(Expr::col("id").eq(copy.state.id.to_string()));
+        let stored = self.store.fetch_optional(&query).await?;
+        Ok(stored.map(|row| row.int(0)).transpose()? == Some(copy.version))
+    }
+
     pub(crate) async fn load_and_check(&self, id: Id) -> Result<Locked> {
         // One statement, so that state and content are of one moment.
         let mut contents = select_contents(id, false);

@@ -19,7 +19,7 @@ use countersign_store::StoreError;
 pub use job::{CLOCK_LANE, Errand, HELD_LANE, Job};
 use lanes::Lanes;
 pub use lanes::Limits;
-pub use run::Dispatch;
+pub use run::{Answers, Dispatch};
 use tokio::{runtime::Handle, sync::Notify, task::JoinHandle};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 

@@ -58,6 +58,14 @@ enum Answer {
     Abandoned,
 }
 
+/// The answers for one case that have yet to be recorded. Those that arrive during a commit share the next
+/// one, or a long loop would write its whole case once for each call.
+#[derive(Default)]
+pub struct Answers {
+    waiting: parking_lot::Mutex<Vec<(Ticket, Answer)>>,
+    recording: tokio::sync::Mutex<()>,
+}
+
 impl Answer {
     /// How long the service asked to be left alone.
     fn pause(&self) -> Option<Duration> {
@@ -114,19 +122,36 @@ impl Platform {
             slot.pause_lane(self.now(), pause);
         }
         drop(slot);
-        // The answer exists nowhere else, so it outlasts an outage of the database.
-        while let Err(error) = self.continue_case(&desk, |draft| draft.record(ticket, &answer)).await {
+        desk.answers.waiting.lock().push((ticket, answer));
+        let _recording = desk.answers.recording.lock().await;
+        let answers = std::mem::take(&mut *desk.answers.waiting.lock());
+        if !answers.is_empty() && !self.record_answers(&desk, &answers).await && answers.len() > 1 {
+            // One that cannot be recorded must not take the others with it.
+            for answer in answers.chunks(1) {
+                Box::pin(self.record_answers(&desk, answer)).await;
+            }
+        }
+    }
+
+    /// Returns whether they were recorded.
+    async fn record_answers(&self, desk: &Arc<Desk>, answers: &[(Ticket, Answer)]) -> bool {
+        let record = |draft: &mut Draft<'_>| {
+            answers.iter().try_for_each(|(ticket, answer)| draft.record(*ticket, answer))
+        };
+        // An answer exists nowhere else, so it outlasts an outage of the database.
+        while let Err(error) = self.continue_case(desk, record).await {
             tracing::warn!(case = %desk.case, %error, "could not record the end of a step");
             if !matches!(error, Error::Store(_)) {
-                return;
+                return false;
             }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        if matches!(&answer, Answer::Found(found) if !found.cases.is_empty())
+        if answers.iter().any(|(_, answer)| matches!(answer, Answer::Found(found) if !found.cases.is_empty()))
             && let Err(error) = Box::pin(self.erase_late_copies(Some(desk.case))).await
         {
             tracing::warn!(case = %desk.case, %error, "the sources of a search will be checked again later");
         }
+        true
     }
 
     /// Ends when the job is no longer this worker's.

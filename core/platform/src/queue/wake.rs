@@ -156,7 +156,7 @@ impl Platform {
 
     async fn wake_case(&self, WakeUp { case, lane, due, .. }: &WakeUp) -> Result<()> {
         let desk = self.desks.of(*case);
-        desk.forget().await;
+        self.forget_if_stale(&desk).await?;
         let woken = self.continue_case(&desk, |draft| {
             draft.woken_from(lane, *due);
             draft.recover_lapsed_leases()

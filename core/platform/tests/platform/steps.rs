@@ -142,3 +142,38 @@ async fn a_forecast_is_not_sure_of_a_step_that_an_end_can_cut_off() {
     let forecast = rig.platform().forecast(&rig.web("sam").await, "test").unwrap();
     assert_eq!(Vec::from_iter(forecast.iter().map(|step| step.always)), [true, false]);
 }
+
+#[tokio::test]
+async fn the_items_of_a_long_loop_share_commits() {
+    const ITEMS: usize = 100;
+    let workflow = "steps:
+      - id: all
+        each:
+          items: ${{ lists.range(100) }}
+          max: 100
+          steps: [{ id: mail, action: bank.mail, with: { to: 'p${{ item }}' } }]";
+    let rig = Rig::new(workflow).await;
+    let case = rig.open("sam", json!({})).await;
+    let actions = rig.case(case).await.actions;
+    let mut seen: Vec<_> = actions.iter().map(|action| (action.id, action.digest.to_string())).collect();
+    seen[40].1 = seen[0].1.clone();
+    let results = rig.platform().approve_many(&rig.web("ann").await, &seen, false).await.unwrap();
+    assert!(results.iter().map(Result::is_ok).eq((0..ITEMS).map(|item| item != 40)), "{results:?}");
+    rig.idle().await;
+    assert_eq!(
+        (rig.effects().len(), rig.entries(case, "action.decided").await.len()),
+        (ITEMS - 1, ITEMS - 1)
+    );
+
+    // The entries of one commit have one time.
+    let history = rig.operator.ledger().history(case).await.unwrap();
+    let commits = std::collections::BTreeSet::from_iter(history.iter().map(|recorded| recorded.entry.at));
+    assert!(commits.len() < ITEMS / 2, "{}", commits.len());
+
+    rig.platform()
+        .approve_many(&rig.web("ann").await, &[(actions[40].id, actions[40].digest.to_string())], false)
+        .await
+        .unwrap();
+    rig.idle().await;
+    assert_eq!((rig.effects().len(), rig.entries(case, "case.closed").await.len()), (ITEMS, 1));
+}
