@@ -92,8 +92,9 @@ impl Claims {
             ));
         }
         for (name, operation) in &mut operations {
-            let classified = risks.get(name).copied().filter(|risk| pinned || *risk > Risk::High);
-            operation.risk = classified.unwrap_or(Risk::High);
+            let unclassified = operation.risk.max(Risk::High);
+            let classified = risks.get(name).copied().filter(|risk| pinned || *risk > unclassified);
+            operation.risk = classified.unwrap_or(unclassified);
             let changes = operation.changes.take().unwrap_or_else(|| UNSTATED_CHANGES.to_owned());
             operation.changes = (operation.risk != Risk::Read).then_some(changes);
             operation.idempotent &= pinned;

@@ -25,6 +25,17 @@ fn everything_is_a_high_write_until_it_is_classified_and_pinned() {
 }
 
 #[test]
+fn only_a_pinned_classification_lowers_what_its_author_calls_critical() {
+    let site = Site::new(COMMAND);
+    let manifest = fs::read_to_string(site.path("blocks/notes/block.yaml")).unwrap();
+    site.write("notes/block.yaml", &manifest.replace("risk: low", "risk: critical"));
+    let (risk, digest) = (json!({ "write": "high" }), site.block().digest());
+    assert_eq!(risks(&site.block())[0].0, Risk::Critical);
+    assert_eq!(risks(&site.block_with(json!({ "risk": risk })))[0].0, Risk::Critical);
+    assert_eq!(risks(&site.block_with(json!({ "digest": digest, "risk": risk })))[0].0, Risk::High);
+}
+
+#[test]
 fn any_change_of_the_files_changes_the_route_and_breaks_the_pin() {
     let site = Site::new(COMMAND);
     let pin = json!({ "notes": { "digest": site.block().digest() } });
