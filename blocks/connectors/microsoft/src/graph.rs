@@ -16,7 +16,6 @@ const PREFER: &str = "IdType=\"ImmutableId\", odata.maxpagesize=50";
 
 pub struct Graph {
     pub api: Signed,
-    pub http: reqwest::Client,
     pub from: Sender,
     pub mailbox: String,
     /// Graph allows an app four requests at once to a mailbox. One is left for polling.
@@ -64,10 +63,10 @@ impl Graph {
             scope: Some(&scope),
         };
         let oauth = Arc::new(OAuth::new("Microsoft", grant, http.clone(), data_dir)?);
-        let service = Service::new("Microsoft Graph", base, http.clone()).timeout(Duration::from_secs(120));
+        let service = Service::new("Microsoft Graph", base, http).timeout(Duration::from_secs(120));
         let from = Sender::configured(&config.from)?;
         let mailbox = typed(config.mailbox.as_deref().unwrap_or(from.address().as_ref())).to_owned();
-        Ok(Self { api: Signed { service, oauth, failure }, http, from, mailbox, turns: Semaphore::new(3) })
+        Ok(Self { api: Signed { service, oauth, failure }, from, mailbox, turns: Semaphore::new(3) })
     }
 
     pub fn request(&self, method: Method, rest: &[&str]) -> RequestBuilder {

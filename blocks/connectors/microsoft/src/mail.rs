@@ -5,7 +5,7 @@ use countersign_blocks::Call;
 use countersign_http::{Ending, Failure};
 use countersign_office::{Enclosure, Letter, Order};
 use reqwest::{
-    Method,
+    Method, RequestBuilder,
     header::{CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE},
 };
 use serde::Deserialize;
@@ -62,12 +62,10 @@ async fn attach(graph: &Graph, draft: &str, file: &Enclosure<'_>) -> Result<(), 
             service.follow(&upload_url, &UPLOAD_HOSTS)?.header(CONTENT_TYPE, "application/octet-stream");
         let request =
             request.header(CONTENT_RANGE, format!("bytes {start}-{}/{size}", start + piece.len() - 1));
-        let mut request =
-            request.body(piece.to_vec()).build().map_err(|_| Failure::refused("An upload failed."))?;
+        let (http, request) = request.body(piece.to_vec()).build_split();
+        let mut request = request.map_err(|_| Failure::refused("An upload failed."))?;
         *request.method_mut() = Method::PUT;
-        graph
-            .api
-            .success(service.send(reqwest::RequestBuilder::from_parts(graph.http.clone(), request)).await?)?;
+        graph.api.success(service.send(RequestBuilder::from_parts(http, request)).await?)?;
     }
     Ok(())
 }
