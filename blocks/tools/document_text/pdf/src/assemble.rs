@@ -1,6 +1,6 @@
 //! Joins the pages, and settles what takes the whole document to know.
 
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
 use countersign_blocks::{Document, Hidden, Paragraph};
 use foldhash::{HashMap, HashSet};
@@ -12,7 +12,7 @@ pub fn document(pages: Vec<PageText>) -> Document {
     let mut document =
         Document { format: "pdf".to_owned(), pages: pages.len() as u32, ..Document::default() };
     let blocks = || pages.iter().flat_map(|page| &page.blocks);
-    let vocabulary: HashSet<&str> = blocks().flat_map(|block| words(&block.text)).collect();
+    let vocabulary = LazyCell::new(|| HashSet::from_iter(blocks().flat_map(|block| words(&block.text))));
     let mut margins = HashMap::<String, u32>::default();
     for block in blocks().filter(|block| block.margin.is_some()) {
         *margins.entry(without_digits(block)).or_default() += 1;
@@ -28,7 +28,7 @@ pub fn document(pages: Vec<PageText>) -> Document {
                 part: block.margin.filter(repeats).map(str::to_owned),
                 ..Paragraph::default()
             };
-            document.push(&mend(&block.text, &vocabulary), place);
+            document.push(&mend(&block.text, |word| vocabulary.contains(word)), place);
         }
         for (why, text) in &page.unseen {
             // A lone white dot or letter is a spacer, and a browser draws the lines at a page break on both pages.
@@ -55,13 +55,13 @@ fn without_digits(block: &Block) -> String {
 
 /// Joins the words that a hyphen broke across lines. The hyphen stays in what looks like a compound:
 /// the document uses a half as a word, and never the two as one.
-fn mend(text: &str, vocabulary: &HashSet<&str>) -> String {
+fn mend(text: &str, is_used: impl Fn(&str) -> bool) -> String {
     let (mut mended, mut head) = (String::with_capacity(text.len()), None);
     let is_edge = |char: char| !char.is_alphanumeric();
     for part in text.split(BREAK) {
         if let (Some(head), Some(tail)) = (head, part.split(is_edge).next()) {
-            let is_word = |half: &str| half.chars().count() > 3 && vocabulary.contains(half);
-            if (is_word(head) || is_word(tail)) && !vocabulary.contains(format!("{head}{tail}").as_str()) {
+            let is_word = |half: &str| half.chars().count() > 3 && is_used(half);
+            if (is_word(head) || is_word(tail)) && !is_used(&format!("{head}{tail}")) {
                 mended.push('-');
             }
         }

@@ -5,6 +5,7 @@
 
 mod assemble;
 mod attached;
+mod doubles;
 mod fields;
 mod glyph;
 mod grid;

@@ -224,6 +224,9 @@ fn is_damaged(page: &Page<'_>) -> bool {
 
 /// An unknown glyph that stands apart from any word is an icon. Returns how many others there are.
 fn drop_icons(glyphs: &mut Vec<Glyph>) -> usize {
+    if glyphs.iter().all(|glyph| glyph.char != UNKNOWN) {
+        return 0;
+    }
     let same_word = |one: &Glyph, next: &Glyph| {
         let touches = one.char != ' ' && next.char != ' ' && one.is_followed_by(next, 0.12);
         touches && (one.run == next.run || (one.char == UNKNOWN) == (next.char == UNKNOWN))

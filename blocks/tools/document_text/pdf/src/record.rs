@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use hayro::hayro_interpret::font::{self, GlyphRun};
+use hayro::hayro_interpret::font::{self, GlyphId, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro::hayro_interpret::{
     BlendMode, CacheKey, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps, SoftMask,
@@ -65,6 +65,18 @@ pub struct Recorder<'a> {
     pictured: f64,
     curves: usize,
     smuggled: Vec<String>,
+    /// By the low bits of their codes.
+    known: Box<[Option<Known>; 128]>,
+}
+
+/// What the font said of a glyph. Asking is slow, and only a run is sure to keep to one font.
+#[derive(Clone, Copy)]
+struct Known {
+    /// The run, the code and the glyph's id.
+    key: (usize, u32, GlyphId),
+    advance: f64,
+    /// If it is one printable character of ASCII.
+    char: Option<char>,
 }
 
 impl<'a> Recorder<'a> {
@@ -82,6 +94,7 @@ impl<'a> Recorder<'a> {
             pictured: 0.0,
             curves: 0,
             smuggled: Vec::new(),
+            known: Box::new([None; 128]),
         }
     }
 
@@ -124,6 +137,22 @@ impl<'a> Recorder<'a> {
 
     fn mark(&mut self, region: Rc<Region>, props: DrawProps<'a>) -> Mark<'a> {
         Mark { region, ink: props.paint.into(), glaze: self.glaze(props.soft_mask, props.blend_mode) }
+    }
+
+    /// The glyph's advance, and its character if that needs no spelling out.
+    fn measure(&mut self, glyph: &font::Glyph<'_>) -> (f64, Option<char>) {
+        let font::Glyph::Outline(outline) = glyph else { return (advance(glyph), None) };
+        let key = (self.runs.len(), outline.char_code(), outline.glyph_id());
+        let Some(slot) = self.known.get_mut(key.1 as usize % 128) else { return (advance(glyph), None) };
+        slot.take_if(|known| known.key != key);
+        let known = slot.get_or_insert_with(|| {
+            let char = match glyph.as_unicode() {
+                Some(BfString::Char(char @ ' '..='~')) => Some(char),
+                _ => None,
+            };
+            Known { key, advance: advance(glyph), char }
+        });
+        (known.advance, known.char)
     }
 
     /// Puts `text` in the place of the glyphs from `first` on.
@@ -191,7 +220,8 @@ impl<'a> Device<'a> for Recorder<'a> {
             let (right, up, origin) = (Vec2::new(a, b), Vec2::new(c, d), Point::new(x, y));
             let scale = right.hypot2().sqrt();
             let along = if scale > 0.0 { right / scale } else { Vec2::new(1.0, 0.0) };
-            let (size, width) = (along.cross(up).abs() * em, advance(drawn) * scale);
+            let (advance, plain) = self.measure(drawn);
+            let (size, width) = (along.cross(up).abs() * em, advance * scale);
             if !(origin.is_finite() && (size + width).is_finite()) {
                 continue;
             }
@@ -201,6 +231,10 @@ impl<'a> Device<'a> for Recorder<'a> {
             if run.writing_mode() == WritingMode::Vertical {
                 glyph =
                     Glyph { origin: glyph.point(0.0, 0.88), along: along.turn_90(), width: size, ..glyph };
+            }
+            if let Some(char) = plain {
+                self.glyphs.push(Glyph { char, ..glyph });
+                continue;
             }
             match drawn.as_unicode() {
                 Some(BfString::Char(char)) => glyph.spell(char.encode_utf8(&mut [0; 4]), &mut self.glyphs),

@@ -240,8 +240,12 @@ impl<'a> Scene<'a> {
     }
 
     /// The point as it is after the first `painted` marks, and what comes later.
+    #[inline]
     pub fn stack(&self, point: Point, painted: usize) -> Stack {
-        let near = self.grid.near(point);
+        let near = if self.marks.is_empty() { &[] } else { self.grid.near(point) };
+        if near.is_empty() {
+            return Stack { under: PAPER, over: Vec::new() };
+        }
         let (under, over) = near.split_at(near.partition_point(|&index| index < painted));
         let under = Stack { under: PAPER, over: self.layers(under, point) }.shown(PAPER);
         Stack { under, over: self.layers(over, point) }

@@ -1,8 +1,8 @@
 //! Decides which glyphs a reader can see.
 
-use foldhash::HashMap;
 use hayro::kurbo::{Point, Rect};
 
+use crate::doubles::drop_doubles;
 use crate::glyph::Glyph;
 use crate::record::{Drawing, Run};
 use crate::scene::{Ink, Rgb, blend, contrast};
@@ -59,20 +59,18 @@ pub struct Sight {
     pub overflow: bool,
 }
 
-type Judged = (Glyph, Option<Unseen>);
+pub type Judged = (Glyph, Option<Unseen>);
 
 pub fn look(drawing: &Drawing<'_>, page: Rect) -> Sight {
-    let judge = |glyph: &Glyph| {
-        let run = drawing.runs.get(glyph.run)?;
-        Some((*glyph, if glyph.char == ' ' { None } else { judge(glyph, run, drawing, page) }))
-    };
-    let mut judged: Vec<Judged> = drawing.glyphs.iter().filter_map(judge).collect();
     // A space shares the lot of the glyph before it.
     let mut last = None;
-    for (glyph, unseen) in &mut judged {
-        last = if glyph.char == ' ' { last } else { *unseen };
-        *unseen = last;
-    }
+    let judge = |glyph: &Glyph| {
+        if let Some(run) = drawing.runs.get(glyph.run).filter(|_| glyph.char != ' ') {
+            last = judge(glyph, run, drawing, page);
+        }
+        (*glyph, last)
+    };
+    let mut judged: Vec<Judged> = drawing.glyphs.iter().map(judge).collect();
     drop_doubles(&mut judged);
     accept_stencils(&mut judged, drawing);
     let mut sight = Sight { text_layer: accept_text_layer(&mut judged, drawing, page), ..Sight::default() };
@@ -135,35 +133,6 @@ fn judge(glyph: &Glyph, run: &Run<'_>, drawing: &Drawing<'_>, page: Rect) -> Opt
     };
     let why = at(0.5, 0.3)?;
     [(0.25, 0.15), (0.75, 0.45)].into_iter().all(|(across, up)| at(across, up).is_some()).then_some(why)
-}
-
-/// Keeps one of the glyphs that are drawn twice for a bold look, an outline or a shadow.
-fn drop_doubles(judged: &mut Vec<Judged>) {
-    let mut places = HashMap::<_, usize>::with_capacity_and_hasher(judged.len(), Default::default());
-    let mut kept: Vec<Judged> = Vec::with_capacity(judged.len());
-    for &(glyph, unseen) in judged.iter() {
-        let size = glyph.size.round().max(1.0);
-        let reach = (0.15 * size).min(0.45 * glyph.width).max(0.001);
-        let cell = |at: f64| (at / (0.6 * size)) as i32;
-        let around = |at: f64| cell(at - reach)..=cell(at + reach);
-        let key = |x, y| (glyph.char, size as u16, x, y);
-        let mut near = around(glyph.origin.x)
-            .flat_map(|x| around(glyph.origin.y).map(move |y| (x, y)))
-            .filter_map(|(x, y)| places.get(&key(x, y)).copied());
-        let is_twin = |(other, _): &Judged| {
-            let offset = other.origin - glyph.origin;
-            offset.x.abs().max(offset.y.abs()) <= reach
-        };
-        match near.find(|&index| kept.get(index).is_some_and(is_twin)).and_then(|index| kept.get_mut(index)) {
-            Some(twin) if twin.1.is_some() && unseen.is_none() => *twin = (glyph, None),
-            Some(_) => {}
-            None => {
-                places.insert(key(cell(glyph.origin.x), cell(glyph.origin.y)), kept.len());
-                kept.push((glyph, unseen));
-            }
-        }
-    }
-    *judged = kept;
 }
 
 /// A scan's text layer cannot be seen, but is most of the page's text and lies where the picture has

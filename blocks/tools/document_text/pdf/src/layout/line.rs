@@ -1,5 +1,7 @@
 //! The text of one line: spaces, accents, and right-to-left scripts in the order of reading.
 
+use std::borrow::Cow;
+
 use unicode_bidi::{Level, ParagraphBidiInfo};
 use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
@@ -25,16 +27,26 @@ pub fn text(row: &[Piece<'_>], right_to_left: bool) -> String {
         cells.reverse();
     }
     let text = cells.join("\t");
-    if is_nfc_quick(text.chars()) == IsNormalized::Yes { text } else { text.nfc().collect() }
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        text
+    } else {
+        text.nfc().collect()
+    }
 }
 
 fn cell(pieces: &[Piece<'_>]) -> String {
-    let mut letters = Vec::new();
-    let whole = tracking(&pieces.iter().flat_map(|piece| piece.letters).copied().collect::<Vec<_>>());
+    let mut letters = Vec::with_capacity(pieces.iter().map(|piece| piece.letters.len()).sum());
+    let whole = match pieces {
+        [only] => tracking(only.letters),
+        _ => tracking(&pieces.iter().flat_map(|piece| piece.letters).copied().collect::<Vec<_>>()),
+    };
     for piece in pieces {
         let placed = place_accents(piece.letters);
-        let tracking = tracking(&placed).max(whole);
-        letters.extend(placed.into_iter().map(|letter| (letter, tracking)));
+        let tracking = match (&placed, pieces) {
+            (Cow::Borrowed(_), [_]) => whole,
+            _ => tracking(&placed).max(whole),
+        };
+        letters.extend(placed.iter().map(|&letter| (letter, tracking)));
     }
     if pieces
         .iter()
@@ -51,10 +63,14 @@ fn cell(pieces: &[Piece<'_>]) -> String {
             letters = merged;
         }
     }
-    let (mut text, mut last) = (String::new(), None::<Letter>);
+    let (mut text, mut last) = (String::with_capacity(2 * letters.len()), None::<Letter>);
     for (letter, tracking) in letters {
         match &mut last {
-            Some(last) if is_combining_mark(letter.char) && letter.left - last.right < SPACE * last.size => {
+            Some(last)
+                if !letter.char.is_ascii()
+                    && is_combining_mark(letter.char)
+                    && letter.left - last.right < SPACE * last.size =>
+            {
                 last.right = last.right.max(letter.right);
             }
             _ => text.extend(last.replace(letter).and_then(|last| separator(&last, &letter, tracking))),
@@ -106,12 +122,16 @@ fn combining(accent: char) -> Option<char> {
     }
 }
 
+#[inline]
 pub fn is_accent(char: char) -> bool {
-    combining(char).is_some() || !char.is_ascii() && is_combining_mark(char)
+    if char.is_ascii() { char == '`' } else { combining(char).is_some() || is_combining_mark(char) }
 }
 
 /// Puts each accent after the letter that it stands on.
-fn place_accents(letters: &[Letter]) -> Vec<Letter> {
+fn place_accents(letters: &[Letter]) -> Cow<'_, [Letter]> {
+    if !letters.iter().any(|letter| is_accent(letter.char)) {
+        return letters.into();
+    }
     let mut placed = Vec::<Letter>::with_capacity(letters.len());
     let mut rest = letters.iter().copied().peekable();
     while let Some(letter) = rest.next() {
@@ -131,7 +151,7 @@ fn place_accents(letters: &[Letter]) -> Vec<Letter> {
             None => placed.push(letter),
         }
     }
-    placed
+    placed.into()
 }
 
 pub fn reads_right_to_left(chars: impl Iterator<Item = char>) -> bool {
