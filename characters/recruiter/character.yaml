@@ -1,6 +1,6 @@
 slug: recruiter
 name: Recruiter
-version: 1.1.0
+version: 1.2.0
 description: Drafts a vacancy's rubric, finds the evidence in each CV and ranks by it. People decide who is invited or declined.
 title: >-
   ${{ (input.?request.orValue('application') == 'application'
@@ -13,6 +13,7 @@ blocks:
   calendar: "1"
   document_text: "1"
   draft_jd: "1"
+  internal: "1.1"
   mail: "1"
   pii_redact: "1.1"
   records: "1.1"

@@ -363,11 +363,26 @@ steps:
         why: The CV has not been screened yet.
         hidden_text: ${{ has(steps.hidden.output) }}
 
+  # Two cases that closed one shortlist together would each propose their letters.
+  - id: turn
+    title: See that no other case is closing it
+    depends_on: [vacancy]
+    when: ${{ steps.request.output.kind == 'close_shortlist' }}
+    action: internal.take_turn
+    with: { name: "${{ steps.vacancy.output.key }}" }
+
+  - id: give_way
+    title: Give way to the case that is closing it
+    depends_on: [turn]
+    when: ${{ !steps.turn.output.?mine.orValue(false) }}
+    end: already_closing
+
   # One candidate is scored after applying, and everyone when the vacancy is ranked again or closed.
   - id: everyone
     title: Find the candidates
-    depends_on: [vacancy]
-    when: ${{ steps.request.output.kind != 'application' }}
+    depends_on: [vacancy, turn]
+    trigger_rule: none_failed_min_one_success
+    when: ${{ steps.request.output.kind == 'rank_again' || steps.turn.?output.?mine.orValue(false) }}
     tool: records.find
     with: { type: candidate, field: vacancy, equals: "${{ steps.vacancy.output.key }}" }
 

@@ -26,6 +26,9 @@ impl Platform {
         let (mark, text) = (format!("action/{}", proposal.key), |name| {
             proposal.payload.get(name).and_then(Value::as_str).unwrap_or_default()
         });
+        if proposal.operation.operation == "take_turn" {
+            return self.ask_for_turn(case, text("name")).await;
+        }
         if let Some(earlier) = self.case_of_mark(&mark).await? {
             return Ok(json!({ "case": earlier }));
         }

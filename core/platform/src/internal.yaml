@@ -1,5 +1,5 @@
 name: internal
-version: 1.0.0
+version: 1.1.0
 description: Acts inside Countersign. Records have a block of their own.
 
 operations:
@@ -46,6 +46,24 @@ operations:
       properties:
         within: { title: Due within, type: string, pattern: '^[0-9]{1,7}[smhd]$' }
     output: { type: object }
+
+  take_turn:
+    title: Take a turn
+    description: Of this character's cases that ask for the same name, one gets it, and keeps it until it is closed.
+    risk: low
+    changes: Which case may go on.
+    idempotent: true
+    input:
+      type: object
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: { title: Name, type: string, minLength: 1, maxLength: 200 }
+    output:
+      type: object
+      properties:
+        mine: { title: This case has it, type: boolean }
+        holder: { title: The case that has it, type: string }
 
   open_case:
     title: Open a case in another character

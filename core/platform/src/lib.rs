@@ -46,6 +46,7 @@ mod steps;
 mod tables;
 mod tasks;
 mod translation;
+mod turns;
 mod verification;
 mod waiting;
 

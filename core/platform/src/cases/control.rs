@@ -35,6 +35,14 @@ impl Platform {
     /// Runs a step and what depends on it again, or with `None` all that did not succeed. No
     /// action that had its effect is repeated, and every other one needs a new approval.
     pub async fn reopen(&self, actor: &Actor, case: Id, from: Option<&StepKey>) -> Result<()> {
+        for mark in self.work_on(actor, case, |draft, _| Ok(draft.next_turns())).await? {
+            if let Some(other) = self.case_of_mark(&mark).await? {
+                return Err(Error::Stale(format!(
+                    "Case {} has taken over from this one. Open a new case.",
+                    other.short()
+                )));
+            }
+        }
         self.work_on(actor, case, |draft, _| {
             let unsettled =
                 |serial| draft.state.tasks.values().any(|task| task.is_open() && task.action == Some(serial));
@@ -59,6 +67,7 @@ impl Platform {
                     "This case never began, so there is nothing to run again.".to_owned(),
                 ));
             }
+            draft.take_turns_again();
             draft.log_act("case.reopened", json!({ "step": from }), []);
             draft.advance(Event::Reopen { from: from.cloned() })
         })

@@ -234,6 +234,7 @@ pub(super) fn first_state(
         erased_at: None,
         after_restore: None,
         translations: Vec::new(),
+        turns: Default::default(),
         traces: Vec::new(),
         jobs: Default::default(),
         actions: Default::default(),

@@ -74,6 +74,9 @@ pub struct CaseState {
     pub after_restore: Option<crate::recovery::Standing>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub translations: Vec<crate::translation::Translation>,
+    /// The number of each turn that it took, by the keyed hash of its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub turns: BTreeMap<String, u32>,
     pub traces: Vec<(StepKey, Digest)>,
     pub jobs: BTreeMap<Serial, Job>,
     pub actions: BTreeMap<Serial, Action>,
