@@ -28,6 +28,18 @@ pub struct Character {
     pub deadline: Option<Template>,
 }
 
+/// As much of a [`Character`] as can be read without compiling anything.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Outline {
+    pub slug: String,
+    pub name: String,
+    pub version: String,
+    pub risk: RiskLimits,
+    pub groups: Groups,
+    #[serde(default)]
+    pub privacy: Privacy,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RiskLimits {
     /// No action of the package is riskier.
@@ -50,7 +62,8 @@ pub struct Groups {
     pub approvers: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
 pub struct Privacy {
     /// The default of the setting. At 0, closed cases are kept.
     pub retention_days: u32,
@@ -63,6 +76,17 @@ impl Privacy {
 }
 
 impl Character {
+    pub fn outline(&self) -> Outline {
+        Outline {
+            slug: self.slug.clone(),
+            name: self.name.clone(),
+            version: self.version.to_string(),
+            risk: self.risk,
+            groups: self.groups.clone(),
+            privacy: self.privacy,
+        }
+    }
+
     /// How long a case with this input may take, if the package says.
     pub fn deadline_for(&self, input: &Value, settings: &Value) -> Option<Result<Duration, EvalError>> {
         let scope = Scope::new().with("input", input).with("settings", settings);

@@ -9,7 +9,7 @@ use crate::{ActionSpec, Package, Step, StepKind, load::POLICIES};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Difference {
-    /// `blocks`, `risk`, `groups`, `actions`, `policies`, `settings` or `records`.
+    /// `blocks`, `risk`, `groups`, `privacy`, `actions`, `policies`, `settings` or `records`.
     pub area: &'static str,
     pub text: String,
     /// Also true where the direction of a change to a safeguard cannot be told.
@@ -22,10 +22,11 @@ type Comparison = fn(&Package, &Package, &mut Notes);
 
 impl Package {
     pub fn differences(old: &Package, new: &Package) -> Vec<Difference> {
-        let areas: [(_, Comparison); 7] = [
+        let areas: [(_, Comparison); 8] = [
             ("blocks", blocks),
             ("risk", risk),
             ("groups", groups),
+            ("privacy", privacy),
             ("actions", actions),
             ("policies", policies),
             ("settings", settings),
@@ -79,6 +80,21 @@ fn groups(old: &Package, new: &Package, notes: &mut Notes) {
             notes.push((format!("Its {role} are now the group `{is}`, in place of `{was}`."), true));
         }
     }
+}
+
+fn privacy(old: &Package, new: &Package, notes: &mut Notes) {
+    let (was, is) = (old.character.privacy, new.character.privacy);
+    if was.local_models_only != is.local_models_only {
+        let change = if is.local_models_only { "now" } else { "no longer" };
+        notes.push((format!("It {change} requires local models."), was.local_models_only));
+    }
+    notes.push(match (was.retention_days, is.retention_days) {
+        (was, is) if was == is => return,
+        (_, 0) => ("By default, closed cases are now kept.".to_owned(), false),
+        (was, is) => {
+            (format!("By default, closed cases are now erased after {is} days."), was == 0 || is < was)
+        }
+    });
 }
 
 fn action_steps(package: &Package) -> IndexMap<String, (&Step, &ActionSpec)> {

@@ -20,7 +20,7 @@ mod workflow;
 
 use std::collections::BTreeSet;
 
-pub use character::{Autonomy, Character, Groups, Privacy, RiskLimits};
+pub use character::{Autonomy, Character, Groups, Outline, Privacy, RiskLimits};
 use countersign_blocks::Catalog;
 use countersign_types::Digest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
@@ -30,7 +30,7 @@ pub use evals::{FEWEST_EXAMPLES, Labelled};
 pub use expr::{CompileError, EvalError, Expr, Scope};
 pub use files::{Files, read_dir, read_embedded};
 pub use guide::Rule;
-pub use load::{load, load_skill, load_stored};
+pub use load::{LazyPackage, load, load_skill, load_stored};
 pub use records::{Migration, OnChange, RecordType, Records};
 pub use screen::{Card, Detail, Drawing, Format, Heading, Item, Lane, Overview, Screen, Source, Subject};
 pub use settings::{Control, SettingsSchema};

@@ -67,10 +67,11 @@ impl Platform {
 
     /// The reads of the blocks that the actor's characters pin, and the actions that their workflows take.
     pub fn offers(&self, actor: &Actor) -> Vec<Offer<'_>> {
-        let characters = actor.directory().characters.iter();
+        let characters = actor.directory().characters.listings();
         let own =
-            characters.filter(|(slug, today)| today.on && self.policy.may_read_records(actor, slug).is_ok());
-        let own: Vec<_> = own.map(|(_, today)| (&today.package, ceilings(&today.package))).collect();
+            characters.filter(|today| today.on && self.policy.may_read_records(actor, &today.slug).is_ok());
+        let own = own.filter_map(|today| today.load().ok());
+        let own: Vec<_> = own.map(|today| (&today.package, ceilings(&today.package))).collect();
         let is_offered = |offer: &Offer<'_>| {
             own.iter().any(|(package, actions)| match offer.only_reads() {
                 true => package.character.blocks.contains_key(offer.block),

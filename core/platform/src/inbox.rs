@@ -166,10 +166,10 @@ impl Platform {
         };
         let me = actor.id().to_string();
         let lenient =
-            actor.directory().characters.iter().filter(|(_, today)| today.oversight.makers_may_approve);
+            actor.directory().characters.listings().filter(|today| today.oversight.makers_may_approve);
         let makers_may = Expr::col("grade")
             .eq("high")
-            .and(Expr::col("slug").is_in(lenient.map(|(slug, _)| slug.as_str())));
+            .and(Expr::col("slug").is_in(lenient.map(|today| today.slug.as_str())));
         let open_to_me = Cond::all()
             .add(Expr::col("barred").not_like(format!("%v:{me}%")))
             .add(Expr::col("barred").not_like(format!("%m:{me}%")).or(makers_may))

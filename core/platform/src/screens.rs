@@ -73,17 +73,21 @@ impl Platform {
     }
 
     pub fn workplace(&self, actor: &Actor, slug: &str) -> Result<Workplace> {
-        let installed = actor.directory().require_character(slug)?;
+        let on = actor.directory().characters.listing(slug).is_some_and(|listing| listing.on);
         let reads = |opened_by| self.policy.may_read(actor, CaseFacts::of(slug, opened_by)).is_ok();
-        let place = Workplace {
-            package: Arc::clone(&installed.package),
-            reads_cases: reads(actor.id()) || reads(countersign_types::Id::generate()),
-            reads_records: self.policy.may_read_records(actor, slug).is_ok(),
-            can_open: installed.on && self.policy.may_open(actor, slug).is_ok(),
+        let reads_cases = reads(actor.id()) || reads(countersign_types::Id::generate());
+        let reads_records = self.policy.may_read_records(actor, slug).is_ok();
+        let can_open = on && self.policy.may_open(actor, slug).is_ok();
+        if !(reads_cases || reads_records || can_open) {
+            return Err(Error::NotFound("character"));
+        }
+        Ok(Workplace {
+            package: Arc::clone(&actor.directory().require_character(slug)?.package),
+            reads_cases,
+            reads_records,
+            can_open,
             can_write_records: self.policy.may_write_records(actor, slug).is_ok(),
-        };
-        let allowed = place.reads_cases || place.reads_records || place.can_open;
-        allowed.then_some(place).ok_or(Error::NotFound("character"))
+        })
     }
 
     /// `chosen` is a value of the screen's filter, and `page` counts from 0.

@@ -4,10 +4,7 @@ use indexmap::IndexMap;
 use semver::VersionReq;
 use serde_json::Value;
 
-use super::{
-    node::{Node, all, optional},
-    unenforced,
-};
+use super::node::{Node, all, optional};
 use crate::{
     Autonomy, Character, Groups, Privacy, RiskLimits, SettingsSchema, diagnostic::suggest, expr::Language,
 };
@@ -42,7 +39,9 @@ pub(super) fn read(
     declared: &mut Declared,
 ) -> Option<Character> {
     let root = root.with_keys(&KEYS)?;
-    root.get("channels").inspect(unenforced::channels);
+    if let Some(node) = root.get("channels") {
+        node.warn("`channels` is not used", "A channel names its `character` in the connector's settings.");
+    }
     let slug = root.need("slug").and_then(|node| node.name("-_"));
     let name = root.need("name").and_then(|node| node.text());
     let version = root.need("version").and_then(|node| node.version());

@@ -9,6 +9,7 @@ mod document;
 mod flow;
 mod graph;
 mod held;
+mod lazy;
 mod library;
 mod node;
 mod policies;
@@ -19,8 +20,9 @@ mod screens;
 mod settings;
 mod skill;
 mod trace;
-mod unenforced;
 mod workflow;
+
+pub use lazy::LazyPackage;
 
 use self::{
     blocks::{Blocks, SHARED},
@@ -44,22 +46,31 @@ const TEMPLATES: &str = "templates/";
 const JINJA_ADVICE: &str = "Values go in `{{ }}`, and each `{% if %}` or `{% for %}` needs its end.";
 
 /// Checks an author's files, and copies in the shared skills that they pin.
-pub fn load(mut files: Files, env: &Environment) -> Result<Package, Diagnostics> {
+pub fn load(files: Files, env: &Environment) -> Result<Package, Diagnostics> {
+    load_stored(with_shared_skills(files, env)?, env)
+}
+
+fn with_shared_skills(mut files: Files, env: &Environment) -> Result<Files, Diagnostics> {
     if let Some(file) = files.keys().find(|file| file.starts_with(SHARED)) {
         let message = format!("`{SHARED}` is reserved for copies of shared skills");
         return Err(Diagnostic::about(file, message, "Put the package's own skills in `skills/`.").into());
     }
     files.values_mut().for_each(|text| *text = clean(text));
-    // Whatever is wrong with this file is reported when it is read in full.
-    let unheard = Report::default();
-    let character = files.get(CHARACTER).and_then(|text| Document::yaml(CHARACTER, text, &unheard));
-    let pins = character.as_ref().and_then(|character| character.value.get("blocks")?.as_object());
+    let character = character_as_written(&files);
+    let pins = character.get("blocks").and_then(|pins| pins.as_object());
     for (file, text) in &env.shared_skills {
         if file.split_once('/').zip(pins).is_some_and(|((skill, _), pins)| pins.contains_key(skill)) {
             files.insert(format!("{SHARED}{file}"), clean(text));
         }
     }
-    load_stored(files, env)
+    Ok(files)
+}
+
+/// Null if it cannot be read. Whatever is wrong with it is reported when it is read in full.
+fn character_as_written(files: &Files) -> serde_json::Value {
+    let unheard = Report::default();
+    let document = files.get(CHARACTER).and_then(|text| Document::yaml(CHARACTER, text, &unheard));
+    document.map(|document| document.value).unwrap_or_default()
 }
 
 /// Loads [`Package::files`] again, with the skills that it had then.

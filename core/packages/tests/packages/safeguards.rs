@@ -252,6 +252,7 @@ fn an_upgrade_lists_what_changed_and_what_loosens() {
     assert_eq!(Package::differences(&old, &loaded(example())), []);
     let new = loaded(edited(&[
         ("character.yaml", "blocks:", "blocks:\n  bank: 1"),
+        ("character.yaml", "blocks:", "privacy: { retention_days: 30, local_models_only: true }\nblocks:"),
         ("character.yaml", "autonomy: solo", "autonomy: paired"),
         ("character.yaml", "approvers: help-desk-approvers", "approvers: everyone"),
         ("workflow.yaml", "action: webhook.post", "action: webhook.post\n    risk: high"),
@@ -268,6 +269,8 @@ fn an_upgrade_lists_what_changed_and_what_loosens() {
             "blocks true: It may now use `bank` ^1.",
             "risk false: Its autonomy ceiling goes from `solo` to `paired`.",
             "groups true: Its approvers are now the group `everyone`, in place of `help-desk-approvers`.",
+            "privacy false: It now requires local models.",
+            "privacy true: By default, closed cases are now erased after 30 days.",
             "actions true: The action `pay` loses the rule that makes it `high` when `steps.customer.output.?values.?watched.orValue(false)`.",
             "actions false: The action `pay` gains the rule that makes it `high` when `false`.",
             "actions false: The action `reply` goes from the risk `medium` to `high`.",

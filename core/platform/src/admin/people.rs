@@ -16,7 +16,9 @@ use crate::{
 
 pub fn loosenings(change: &Change, directory: &Directory, by: Option<Id>) -> Result<Vec<String>> {
     let (before, after) = altered(change, directory, Timestamp::default())?;
-    let (who, is_self) = (&after.email, Some(after.id) == by);
+    // The command line asks nobody, and finding out would load every package.
+    let Some(by) = by else { return Ok(Vec::new()) };
+    let (who, is_self) = (&after.email, after.id == by);
     // Being reinstated is joining every group anew.
     let had = before
         .filter(|before| before.active || !after.active)
@@ -26,7 +28,7 @@ pub fn loosenings(change: &Change, directory: &Directory, by: Option<Id>) -> Res
     // Nobody else can agree to the return of the only other admin.
     let is_the_missing_second = matches!(change, Change::Reinstate { .. })
         && after.groups.contains(ADMINS)
-        && directory.members(ADMINS).all(|admin| Some(admin.id) == by);
+        && directory.members(ADMINS).all(|admin| admin.id == by);
 
     if !is_the_missing_second {
         let gained =
@@ -42,7 +44,7 @@ pub fn loosenings(change: &Change, directory: &Directory, by: Option<Id>) -> Res
     }
 
     let is_admin = |person: &Person| person.active && person.groups.contains(ADMINS);
-    if by.is_some() && !is_admin(&after) && directory.members(ADMINS).all(|admin| admin.id == after.id) {
+    if !is_admin(&after) && directory.members(ADMINS).all(|admin| admin.id == after.id) {
         return Err(Error::invalid("email", "is the last admin who can sign in"));
     }
     Ok(loosenings)

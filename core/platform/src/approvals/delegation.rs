@@ -132,12 +132,14 @@ impl Platform {
     /// Whom the actor could delegate to, by the slug of each character that they approve for.
     pub fn stand_ins(&self, actor: &Actor) -> Vec<(String, Vec<crate::PersonView>)> {
         let directory = actor.directory();
-        let own =
-            directory.characters.iter().filter(|(slug, _)| self.policy.may_delegate(actor, slug).is_ok());
-        own.map(|(slug, installed)| {
-            let staff = directory.members(&installed.oversight.staff);
-            let staff = staff.filter(|person| !person.groups.contains(&installed.oversight.approvers));
-            (slug.clone(), staff.map(|person| person.view()).collect())
+        let own = directory
+            .characters
+            .listings()
+            .filter(|today| self.policy.may_delegate(actor, &today.slug).is_ok());
+        own.map(|today| {
+            let staff = directory.members(&today.oversight.staff);
+            let staff = staff.filter(|person| !person.groups.contains(&today.oversight.approvers));
+            (today.slug.clone(), staff.map(|person| person.view()).collect())
         })
         .collect()
     }

@@ -11,7 +11,7 @@ use crate::{
     Error, Oversight, Result,
     admin::{Request, Stop, Target},
     approvals::Delegation,
-    characters::Installation,
+    characters::{Installation, Listing, Roster},
     chat::ChatLink,
     identity::{Person, Token},
     policy::{Answers, COMMAND_LINE},
@@ -71,7 +71,7 @@ pub struct Directory {
     pub went_back: bool,
     /// The active people of each group.
     pub(super) members: HashMap<String, Vec<Arc<Person>>>,
-    pub characters: BTreeMap<String, Installed>,
+    pub characters: Roster,
     pub answers: Answers,
 }
 
@@ -83,19 +83,6 @@ pub struct Installed {
     pub settings: Arc<serde_json::Value>,
     pub settings_version: u64,
     pub oversight: Oversight,
-}
-
-impl Installed {
-    pub(super) fn new(package: Arc<Package>, stored: Option<&Settings>, configured: bool) -> Result<Self> {
-        let oversight = Oversight::of(&package, configured, stored.map(|stored| &stored.chosen.oversight))?;
-        Ok(Self {
-            on: oversight.enabled,
-            oversight,
-            settings: Arc::new(crate::settings::effective(&package, stored)),
-            settings_version: stored.map_or(0, |stored| stored.version),
-            package,
-        })
-    }
 }
 
 impl Grant {
@@ -121,10 +108,11 @@ impl Grant {
 impl Directory {
     /// One character and no people, for a rehearsal. It is not `intact`, so nothing can be sent under it.
     pub(crate) fn of_one(package: Arc<Package>, settings: Option<Settings>) -> Result<Self> {
-        let slug = package.character.slug.clone();
+        let (outline, mut characters) = (package.character.outline(), Roster::default());
+        characters.insert(Listing::new(&outline, || Ok(package), settings.as_ref(), true, true)?);
         Ok(Self {
-            characters: [(slug.clone(), Installed::new(package, settings.as_ref(), true)?)].into(),
-            settings: settings.map(|settings| (slug, settings)).into_iter().collect(),
+            characters,
+            settings: settings.map(|settings| (outline.slug, settings)).into_iter().collect(),
             ..Self::default()
         })
     }
@@ -195,7 +183,7 @@ impl Directory {
     }
 
     pub fn character_name(&self, slug: &str) -> String {
-        self.characters.get(slug).map_or(slug, |installed| &installed.package.character.name).to_owned()
+        self.characters.listing(slug).map_or(slug, |listing| &listing.name).to_owned()
     }
 
     pub fn require_intact(&self) -> Result<()> {

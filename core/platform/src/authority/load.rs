@@ -1,11 +1,12 @@
 use std::{collections::BTreeMap, sync::Arc};
 
-use countersign_packages::Package;
+use countersign_packages::LazyPackage;
 use sea_query::Query;
 
-use super::{Directory, Grant, Installed, directory::NOT_INTACT};
+use super::{Directory, Grant, directory::NOT_INTACT};
 use crate::{
     Error, Platform, Result,
+    characters::Listing,
     key::Purpose,
     tables::{AUTHORITY, AUTHORITY_HEAD},
 };
@@ -60,28 +61,24 @@ impl Platform {
             self.raise_alarm(&format!("At version {} of `authority`: {NOT_INTACT}.", directory.version))
                 .await;
         }
-        if !self.authority.skips_characters.load(std::sync::atomic::Ordering::SeqCst) {
-            self.add_characters(&mut directory).await?;
-            self.add_lessons(&mut directory).await?;
-        }
+        self.add_characters(&mut directory).await?;
+        self.add_lessons(&mut directory).await?;
         self.follow_providers(&directory).await;
         Ok(directory)
     }
 
     /// As it would be once these packages are installed, each with whether the configuration switches it on.
-    pub(crate) async fn directory_with(&self, packages: Vec<(Arc<Package>, bool)>) -> Result<Directory> {
+    pub(crate) async fn directory_with(&self, packages: Vec<(Arc<LazyPackage>, bool)>) -> Result<Directory> {
         let mut directory = self.load_directory(None).await?;
         for (package, configured) in packages {
-            let slug = package.character.slug.clone();
-            let installed = Installed::new(package, directory.settings.get(&slug), configured)?;
-            directory.characters.insert(slug, installed);
+            directory.characters.insert(listing(&directory, package, true, configured)?);
         }
         Ok(directory)
     }
 
     async fn add_characters(&self, directory: &mut Directory) -> Result<()> {
         for (slug, installation) in &directory.installations {
-            let package = match self.package(installation.package).await {
+            let package = match self.stored_package(installation.package).await {
                 Ok(package) => package,
                 Err(Error::Store(error)) => return Err(error.into()),
                 Err(error) => {
@@ -89,9 +86,8 @@ impl Platform {
                     continue;
                 }
             };
-            let installed = Installed::new(package, directory.settings.get(slug), installation.configured)?;
-            let installed = Installed { on: installation.present && installed.on, ..installed };
-            directory.characters.insert(slug.clone(), installed);
+            let listing = listing(directory, package, installation.present, installation.configured)?;
+            directory.characters.insert(listing);
         }
         Ok(())
     }
@@ -102,4 +98,14 @@ impl Platform {
             std::iter::once(&version[..]).chain(seals.values().map(Vec::as_slice)).collect();
         self.key.seal(Purpose::AuthorityHead, &parts)
     }
+}
+
+fn listing(
+    directory: &Directory,
+    package: Arc<LazyPackage>,
+    present: bool,
+    configured: bool,
+) -> Result<Listing> {
+    let outline = package.outline.clone();
+    Listing::new(&outline, move || package.load(), directory.settings.get(&outline.slug), present, configured)
 }

@@ -11,7 +11,7 @@ mod load;
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering},
+    atomic::{AtomicI64, AtomicU64, Ordering},
 };
 
 pub use amend::Amendment;
@@ -24,7 +24,6 @@ use crate::{Platform, Result, tables::AUTHORITY_HEAD};
 #[derive(Default)]
 pub struct Authority {
     checks_begun: AtomicU64,
-    skips_characters: AtomicBool,
     /// The size of the ledger at the last check. It shrinks only if the database is put back.
     signed: AtomicI64,
     /// With the number of the check that last confirmed it.
@@ -36,14 +35,6 @@ pub struct Authority {
 impl Authority {
     pub async fn is_in_use(store: &Store) -> Result<bool> {
         Ok(store.fetch_optional(Query::select().column("id").from(AUTHORITY_HEAD.name)).await?.is_some())
-    }
-}
-
-impl crate::Operator {
-    /// For a command that only adds people, links or tokens. Loading the packages would take most of its time.
-    pub fn without_characters(self) -> Self {
-        self.0.authority.skips_characters.store(true, Ordering::SeqCst);
-        self
     }
 }
 

@@ -83,7 +83,7 @@ impl Draft<'_> {
 
 impl Platform {
     pub fn checks_any_character(&self, actor: &Actor) -> bool {
-        let mut characters = actor.directory().characters.values();
+        let mut characters = actor.directory().characters.listings();
         characters.any(|today| actor.person().groups.contains(&today.oversight.approvers))
     }
 

@@ -49,9 +49,11 @@ impl Operator {
         let directory = self.0.directory_with(packages.collect()).await?;
         let (mut checkups, mut health) = (Vec::new(), BTreeMap::new());
         for slug in found.into_keys() {
-            let Installed { package, settings, oversight, .. } = directory.require_character(&slug)?;
-            let mut checkup = Checkup { character: slug, on: oversight.enabled, ..Checkup::default() };
-            if checkup.on {
+            let on = directory.characters.listing(&slug).is_some_and(|listing| listing.on);
+            let mut checkup = Checkup { character: slug, on, ..Checkup::default() };
+            if on {
+                let Installed { package, settings, oversight, .. } =
+                    directory.require_character(&checkup.character)?;
                 examine_people(&directory, package, oversight, &mut checkup);
                 self.0.examine_steps(&directory, package, settings, &mut health, &mut checkup).await;
             }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use countersign_packages::{Diagnostics, Files, Package};
+use countersign_packages::{Diagnostics, Files, LazyPackage, Package};
 use countersign_store::{Batch, Cell, StoreError};
 use sea_query::{Expr, ExprTrait, Func, Query};
 use serde_json::json;
@@ -28,6 +28,15 @@ pub struct PackageSource {
     pub shipped: bool,
 }
 
+impl PackageSource {
+    /// Known even if the package has errors, or its `character.yaml` does not parse.
+    pub fn slug(&self) -> Option<String> {
+        let text = self.files.as_ref().ok()?.get("character.yaml")?;
+        let line = text.lines().find_map(|line| line.strip_prefix("slug:"))?;
+        Some(line.split_whitespace().next()?.trim_matches(['"', '\'']).to_owned())
+    }
+}
+
 /// A package that was not installed. Open cases go on with the version that they began with.
 #[derive(Debug, Clone)]
 pub struct SetAside {
@@ -37,7 +46,7 @@ pub struct SetAside {
 
 pub(super) struct Found {
     origin: String,
-    pub package: Arc<Package>,
+    pub package: Arc<LazyPackage>,
     pub configured: bool,
 }
 
@@ -57,6 +66,14 @@ impl Operator {
             }
             platform.mark_absent(|slug| !found.contains_key(slug)).await?;
         }
+        // A case that is opened or goes on must not be the first to find out.
+        for listing in platform.directory().await?.characters.listings() {
+            if (listing.on || !found.contains_key(&listing.slug))
+                && let Err(errors) = listing.load()
+            {
+                platform.raise_alarm(&format!("The character {} cannot run. {errors}", listing.slug)).await;
+            }
+        }
         platform.packages.set_aside.write().clone_from(&set_aside);
         Ok(set_aside)
     }
@@ -70,14 +87,22 @@ impl Platform {
     ) -> (BTreeMap<String, Found>, Vec<SetAside>) {
         let (mut found, mut set_aside) = (BTreeMap::new(), Vec::new());
         let (shipped, own): (Vec<_>, Vec<_>) = sources.into_iter().partition(|source| source.shipped);
-        for PackageSource { origin, files, shipped } in own.into_iter().chain(shipped) {
-            let slug = files.as_ref().ok().and_then(declared_slug);
-            match files.and_then(|files| countersign_packages::load(files, &self.packages.environment)) {
+        for source in own.into_iter().chain(shipped) {
+            let (slug, PackageSource { origin, files, shipped }) = (source.slug(), source);
+            let read = files.and_then(|files| {
+                let package = self.packages.keep(LazyPackage::new(files, &self.packages.environment)?);
+                // A shipped one passed its checks before the release, and may never be switched on.
+                if !shipped {
+                    package.load()?;
+                }
+                Ok(package)
+            });
+            match read {
                 Err(errors) => set_aside.push((slug, SetAside { origin, errors: errors.to_string() })),
                 // The shipped package must not stand in for a broken one that was meant to replace it.
                 Ok(_) if shipped && set_aside.iter().any(|(broken, _)| *broken == slug) => {}
-                Ok(package) if !found.contains_key(&package.character.slug) => {
-                    let (slug, package) = (package.character.slug.clone(), self.packages.keep(package));
+                Ok(package) if !found.contains_key(&package.outline.slug) => {
+                    let slug = package.outline.slug.clone();
                     found.insert(
                         slug.clone(),
                         Found { origin, package, configured: !shipped || named.contains(&slug) },
@@ -85,18 +110,24 @@ impl Platform {
                 }
                 Ok(_) if shipped => {}
                 Ok(package) => {
-                    let errors =
-                        format!("Another package already has the slug `{}`.", package.character.slug);
+                    let errors = format!("Another package already has the slug `{}`.", package.outline.slug);
                     set_aside.push((slug, SetAside { origin, errors }));
                 }
+            }
+        }
+        for name in named.iter().filter(|name| !found.contains_key(*name)) {
+            if set_aside.iter().all(|(broken, _)| broken.as_ref() != Some(name)) {
+                let known = Vec::from_iter(found.keys().map(String::as_str)).join(", ");
+                let errors = format!("There is no such character. Choose from {known}.");
+                set_aside.push((None, SetAside { origin: format!("`{name}` in `characters`"), errors }));
             }
         }
         (found, set_aside.into_iter().map(|(_, package)| package).collect())
     }
 
     /// The package, its migrated records and its ledger entry commit together. Returns why not, if they do not.
-    async fn install(&self, package: &Arc<Package>, configured: bool) -> Result<Option<String>> {
-        let slug = &package.character.slug;
+    async fn install(&self, package: &LazyPackage, configured: bool) -> Result<Option<String>> {
+        let slug = &package.outline.slug;
         for _ in 0..MOST_ATTEMPTS {
             let directory = self.directory().await?;
             let known = directory.installations.get(slug);
@@ -113,23 +144,23 @@ impl Platform {
             if known == Some(&installation) {
                 return Ok(None);
             }
-            let old = directory
-                .characters
-                .get(slug)
-                .map(|installed| &*installed.package)
-                .filter(|old| old.digest != package.digest);
-            let mut batch = Batch::default();
-            if let Some(old) = old
-                && let Err(refusal) = self.upgrade(&directory, old, package, &mut batch).await?
-            {
-                return Ok(Some(refusal));
+            let is_upgrade = known.is_some_and(|known| known.package != package.digest);
+            let (mut batch, mut differences, mut kept) = (Batch::default(), Vec::new(), Default::default());
+            if is_upgrade && let Some(old) = directory.characters.get(slug) {
+                let new = match package.load() {
+                    Ok(new) => new,
+                    Err(errors) => return Ok(Some(errors.to_string())),
+                };
+                if let Err(refusal) = self.upgrade(&directory, &old.package, &new, &mut batch).await? {
+                    return Ok(Some(refusal));
+                }
+                differences = Package::differences(&old.package, &new);
+                kept = settings::kept_through_upgrade(&directory, &new)?;
             }
             batch.put(&PACKAGES, [Cell::text(package.digest), serde_json::to_string(&package.files)?.into()]);
 
-            let differences = old.map(|old| Package::differences(old, package)).unwrap_or_default();
-            let facts = json!({ "character": slug, "package": package.digest, "version": package.character.version, "differences": differences });
-            let kept = old.map(|_| settings::kept_through_upgrade(&directory, package)).transpose()?;
-            let mut prepared = Some((batch, kept.unwrap_or_default()));
+            let facts = json!({ "character": slug, "package": package.digest, "version": package.outline.version, "differences": differences });
+            let mut prepared = Some((batch, kept));
             let installed = self.amend(COMMAND_LINE, |now, amendment| {
                 let (batch, kept) =
                     prepared.take().filter(|_| now.ticks == directory.ticks).ok_or(StoreError::Conflict)?;
@@ -220,10 +251,4 @@ impl Platform {
 
 fn record_files(package: &Package) -> impl Iterator<Item = (&String, &String)> {
     package.files.iter().filter(|(path, _)| path.starts_with("records/"))
-}
-
-/// Works on a file that may not parse.
-fn declared_slug(files: &Files) -> Option<String> {
-    let line = files.get("character.yaml")?.lines().find_map(|line| line.strip_prefix("slug:"))?;
-    Some(line.split_whitespace().next()?.trim_matches(['"', '\'']).to_owned())
 }

@@ -2,15 +2,17 @@
 
 mod checkup;
 mod install;
+mod roster;
 mod view;
 
 use std::{collections::HashMap, sync::Arc};
 
 pub use checkup::{Checkup, Gap};
-use countersign_packages::{Environment, Package};
+use countersign_packages::{Diagnostics, Environment, LazyPackage, Package};
 use countersign_types::Digest;
 pub use install::{PackageSource, SetAside};
 use parking_lot::RwLock;
+pub use roster::{Listing, Roster};
 use sea_query::{Expr, ExprTrait, Query};
 use serde::{Deserialize, Serialize};
 pub use view::{CharacterView, InstalledView, PackagesView};
@@ -18,8 +20,8 @@ pub use view::{CharacterView, InstalledView, PackagesView};
 use crate::{Error, Platform, Result, tables::PACKAGES};
 
 pub struct Packages {
-    pub environment: Environment,
-    loaded: RwLock<HashMap<Digest, Arc<Package>>>,
+    pub environment: Arc<Environment>,
+    known: RwLock<HashMap<Digest, Arc<LazyPackage>>>,
     /// What this node could not install when it started.
     set_aside: RwLock<Vec<SetAside>>,
 }
@@ -39,17 +41,21 @@ pub struct Installation {
 
 impl Packages {
     pub fn new(environment: Environment) -> Self {
-        Self { environment, loaded: RwLock::default(), set_aside: RwLock::default() }
+        Self { environment: Arc::new(environment), known: RwLock::default(), set_aside: RwLock::default() }
     }
 
-    fn keep(&self, package: Package) -> Arc<Package> {
-        Arc::clone(self.loaded.write().entry(package.digest).or_insert_with(|| Arc::new(package)))
+    fn keep(&self, package: LazyPackage) -> Arc<LazyPackage> {
+        Arc::clone(self.known.write().entry(package.digest).or_insert_with(|| Arc::new(package)))
     }
 }
 
 impl Platform {
     pub(crate) async fn package(&self, digest: Digest) -> Result<Arc<Package>> {
-        if let Some(package) = self.packages.loaded.read().get(&digest) {
+        self.stored_package(digest).await?.load().map_err(|errors| no_longer_loads(digest, &errors))
+    }
+
+    pub(crate) async fn stored_package(&self, digest: Digest) -> Result<Arc<LazyPackage>> {
+        if let Some(package) = self.packages.known.read().get(&digest) {
             return Ok(Arc::clone(package));
         }
         let tampered = || Error::Tampered(format!("the stored package {digest} is missing or was edited"));
@@ -57,13 +63,15 @@ impl Platform {
         query.column("files").from(PACKAGES.name).and_where(Expr::col("digest").eq(digest.to_string()));
         let row = self.store.fetch_optional(&query).await?.ok_or_else(tampered)?;
         let files = serde_json::from_str(row.text(0)?).map_err(|_| tampered())?;
-        let package =
-            countersign_packages::load_stored(files, &self.packages.environment).map_err(|errors| {
-                Error::Internal(format!("The stored package {digest} no longer loads: {errors}"))
-            })?;
+        let package = LazyPackage::stored(files, &self.packages.environment)
+            .map_err(|errors| no_longer_loads(digest, &errors))?;
         if package.digest != digest {
             return Err(tampered());
         }
         Ok(self.packages.keep(package))
     }
+}
+
+fn no_longer_loads(digest: Digest, errors: &Diagnostics) -> Error {
+    Error::Internal(format!("The stored package {digest} no longer loads: {errors}"))
 }

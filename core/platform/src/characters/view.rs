@@ -3,7 +3,7 @@ use std::sync::Arc;
 use countersign_packages::{Difference, Package};
 use countersign_types::Schema;
 
-use super::SetAside;
+use super::{Listing, SetAside};
 use crate::{Actor, Operator, Oversight, Platform, Result, policy::CaseFacts};
 
 /// A character as its staff see it.
@@ -38,11 +38,14 @@ pub struct InstalledView {
 impl Platform {
     /// The characters whose cases the actor may read or open.
     pub fn characters(&self, actor: &Actor) -> Vec<CharacterView> {
-        let views = actor.directory().characters.iter().filter_map(|(slug, installed)| {
-            let character = &installed.package.character;
-            let can_open = installed.on && self.policy.may_open(actor, slug).is_ok();
-            let can_read = self.policy.may_read(actor, CaseFacts::of(slug, actor.id())).is_ok();
-            (can_open || can_read).then(|| CharacterView {
+        let views = actor.directory().characters.listings().filter_map(|listing| {
+            let slug = &listing.slug;
+            let can_open = listing.on && self.policy.may_open(actor, slug).is_ok();
+            if !can_open && self.policy.may_read(actor, CaseFacts::of(slug, actor.id())).is_err() {
+                return None;
+            }
+            let character = &listing.load().ok()?.package.character;
+            Some(CharacterView {
                 slug: slug.clone(),
                 name: character.name.clone(),
                 description: character.description.clone(),
@@ -57,7 +60,18 @@ impl Platform {
     pub async fn installed_packages(&self, actor: &Actor) -> Result<PackagesView> {
         self.policy.may_administer(actor)?;
         let (directory, mut installed) = (actor.directory(), Vec::new());
-        for (slug, today) in &directory.characters {
+        let mut set_aside = self.packages.set_aside.read().clone();
+        for listing @ Listing { slug, .. } in directory.characters.listings() {
+            let today = match listing.load() {
+                Ok(today) => today,
+                Err(errors) => {
+                    set_aside.push(SetAside {
+                        origin: format!("the installed {slug}"),
+                        errors: errors.to_string(),
+                    });
+                    continue;
+                }
+            };
             let previous =
                 match directory.installations.get(slug).and_then(|installation| installation.previous) {
                     Some(digest) => self.package(digest).await.ok(),
@@ -74,7 +88,7 @@ impl Platform {
                 previous_version: previous.map(|previous| previous.character.version.to_string()),
             });
         }
-        Ok(PackagesView { installed, set_aside: self.packages.set_aside.read().clone() })
+        Ok(PackagesView { installed, set_aside })
     }
 }
 
@@ -82,7 +96,7 @@ impl Operator {
     /// Today's version of each character that is on.
     pub async fn packages(&self) -> Result<Vec<Arc<Package>>> {
         let directory = self.0.directory().await?;
-        let on = directory.characters.values().filter(|installed| installed.on);
-        Ok(on.map(|installed| Arc::clone(&installed.package)).collect())
+        let on = directory.characters.listings().filter(|listing| listing.on);
+        Ok(on.filter_map(|listing| Some(Arc::clone(&listing.load().ok()?.package))).collect())
     }
 }

@@ -37,8 +37,9 @@ impl Platform {
         let reaches = self.policy.reach(actor, |case| self.policy.may_read(actor, case).is_ok());
         let sees_all =
             |slug: &str| reaches.iter().any(|reach| reach.slug == slug && reach.own && reach.others);
-        let mut characters = actor.directory().characters.iter();
-        Ok(characters.any(|(slug, today)| (today.on || today.settings_version > 0) && !sees_all(slug)))
+        let (mut characters, settings) =
+            (actor.directory().characters.listings(), &actor.directory().settings);
+        Ok(characters.any(|today| (today.on || settings.contains_key(&today.slug)) && !sees_all(&today.slug)))
     }
 
     /// Whether the actor reads any character's cases.

@@ -22,7 +22,7 @@ fn may_expire_cases(directory: &Directory) -> bool {
 
 /// It moves at midnight UTC, so that the database's files are cleared once a day.
 fn cut_off(directory: &Directory, slug: &str, now: Timestamp) -> Option<i64> {
-    let days = i64::from(directory.characters.get(slug)?.oversight.retention_days);
+    let days = i64::from(directory.characters.listing(slug)?.oversight.retention_days);
     (days > 0).then(|| (now.micros().div_euclid(DAY_MICROS) - days) * DAY_MICROS)
 }
 

@@ -117,7 +117,7 @@ impl Platform {
     pub async fn skills(&self, actor: &Actor) -> Result<Vec<SkillView>> {
         self.policy.may_administer(actor)?;
         let (directory, mut views) = (self.directory().await?, Vec::new());
-        for (slug, installed) in &directory.characters {
+        for (slug, installed) in directory.characters.iter() {
             for (step, skill) in model_steps(&installed.package) {
                 let inputs = step.standing_values(skill, &installed.settings).unwrap_or_default();
                 let first = self.first_choice(slug, &skill.name);

@@ -8,7 +8,7 @@ use cedar_policy::{
 };
 
 use super::{Proposed, Question};
-use crate::{authority::Installed, identity::Person};
+use crate::{characters::Listing, identity::Person};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -16,7 +16,7 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 pub fn allows(
     platform: &PolicySet,
     person: &Person,
-    character: Option<&Installed>,
+    character: Option<&Listing>,
     question: &Question,
 ) -> bool {
     evaluate(platform, person, character, question).unwrap_or_else(|error| {
@@ -28,7 +28,7 @@ pub fn allows(
 fn evaluate(
     platform: &PolicySet,
     person: &Person,
-    character: Option<&Installed>,
+    character: Option<&Listing>,
     question: &Question,
 ) -> Fallible<bool> {
     let lent = character.filter(|_| question.proposal.as_ref().is_some_and(|proposed| proposed.as_delegate));
@@ -52,7 +52,9 @@ fn evaluate(
     if ask(platform)?.decision() != Decision::Allow {
         return Ok(false);
     }
-    let Some(own) = character.and_then(|character| character.package.policies.as_ref()) else {
+    // Only now, so that a package stays unloaded for those who have nothing to do with it.
+    let installed = character.map(Listing::load).transpose().or(Err("the package does not load"))?;
+    let Some(own) = installed.and_then(|installed| installed.package.policies.as_ref()) else {
         return Ok(true);
     };
     let response = ask(own)?;
@@ -60,12 +62,12 @@ fn evaluate(
     Ok(!deciding.any(|policy| policy.effect() == Effect::Forbid))
 }
 
-fn resource(character: Option<&Installed>) -> Fallible<Entity> {
-    let Some(Installed { package, oversight, .. }) = character else {
+fn resource(character: Option<&Listing>) -> Fallible<Entity> {
+    let Some(Listing { slug, oversight, .. }) = character else {
         return Ok(Entity::new_no_attrs(uid("Platform", "this")?, HashSet::new()));
     };
     let attributes = HashMap::from([
-        ("character".to_owned(), Value::new_string(package.character.slug.clone())),
+        ("character".to_owned(), Value::new_string(slug.clone())),
         ("staff".to_owned(), Value::new_entity_uid(uid("Group", &oversight.staff)?)),
         ("approvers".to_owned(), Value::new_entity_uid(uid("Group", &oversight.approvers)?)),
     ]);

@@ -325,7 +325,7 @@ impl Policy {
         if !case.iter().flat_map(|case| case.restrictions).all(reads) {
             return false;
         }
-        let installed = match case.map(|case| directory.characters.get(case.slug)) {
+        let installed = match case.map(|case| directory.characters.listing(case.slug)) {
             Some(None) => return false,
             installed => installed.flatten(),
         };

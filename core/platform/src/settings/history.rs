@@ -115,7 +115,7 @@ fn completed(directory: &Directory, slug: &str, chosen: &Chosen) -> Result<Chose
     let package = &directory.require_character(slug)?.package;
     let configured = directory.installations.get(slug).is_some_and(|installation| installation.configured);
     let values = super::overlay(package.settings.defaults.clone(), Some(&chosen.values));
-    Chosen::whole(&values, &Oversight::of(package, configured, Some(&chosen.oversight))?)
+    Chosen::whole(&values, &Oversight::of(&package.character.outline(), configured, Some(&chosen.oversight))?)
 }
 
 fn view(directory: &Directory, slug: &str) -> Result<SettingsView> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_packages::{Autonomy, Control, Package, Privacy};
+use countersign_packages::{Autonomy, Control, Outline, Package, Privacy};
 use countersign_types::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -35,8 +35,7 @@ pub struct Oversight {
 
 impl Oversight {
     /// The package's defaults with what admins stored, within the package's ceiling.
-    pub fn of(package: &Package, configured: bool, stored: Option<&Map<String, Value>>) -> Result<Self> {
-        let character = &package.character;
+    pub fn of(character: &Outline, configured: bool, stored: Option<&Map<String, Value>>) -> Result<Self> {
         let defaults = Self {
             enabled: configured,
             autonomy: Autonomy::Solo,

@@ -107,3 +107,32 @@ async fn a_migration_is_all_or_nothing_and_strands_no_open_case() {
     );
     assert!(rig.install(suppliers()).await.unwrap().contains("migration 1"));
 }
+
+#[tokio::test]
+async fn a_shipped_package_that_is_off_is_loaded_only_when_it_is_needed() {
+    let mut rig = Rig::new(SLOW).await;
+    // Its fault shows whether it was loaded.
+    let mut spare = package("steps: [{ id: a, depend_on: [b], set: {} }]");
+    spare
+        .entry("character.yaml".to_owned())
+        .and_modify(|text| *text = text.replace("slug: test", "slug: spare"));
+    let install =
+        async |rig: &Rig, named: &str| {
+            let sources = [(package(SLOW), false), (spare.clone(), true)].map(|(files, shipped)| {
+                PackageSource { origin: "test".to_owned(), files: Ok(files), shipped }
+            });
+            let set_aside = rig.operator.install(sources.into(), &[named.to_owned()]).await.unwrap();
+            (set_aside, rig.platform().alarms(&rig.web("ada").await).await.unwrap())
+        };
+    let (set_aside, alarms) = install(&rig, "sprae").await;
+    assert!(matches!(&set_aside[..], [typo] if typo.origin.contains("sprae")) && alarms.is_empty());
+
+    rig.restart().await;
+    let characters = rig.platform().characters(&rig.web("sam").await);
+    assert!(matches!(&characters[..], [only] if only.slug == "test"));
+    let packages = rig.platform().installed_packages(&rig.web("ada").await).await.unwrap();
+    assert!(packages.installed.len() == 1 && packages.set_aside[0].errors.contains("depend_on"));
+
+    let (_, alarms) = install(&rig, "spare").await;
+    assert!(alarms[0].message.contains("spare cannot run"));
+}

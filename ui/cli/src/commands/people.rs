@@ -10,12 +10,12 @@ use crate::{
 pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
     match command {
         UserCommand::Add { email, groups, name } => {
-            let operator = operator(config).await?.without_characters();
+            let operator = operator(config).await?;
             operator.add_person(&email, name.as_deref(), &groups).await?;
             say!("{}", sign_in_link(config, &operator, &email).await?);
         }
         UserCommand::Link { email } => {
-            let operator = existing_operator(config).await?.without_characters();
+            let operator = existing_operator(config).await?;
             say!("{}", sign_in_link(config, &operator, &email).await?)
         }
         UserCommand::Leave { email, groups } => {
@@ -60,7 +60,7 @@ pub async fn user(config: &Config, command: UserCommand) -> Result<()> {
 }
 
 pub async fn token(config: &Config, command: TokenCommand) -> Result<()> {
-    let operator = existing_operator(config).await?.without_characters();
+    let operator = existing_operator(config).await?;
     match command {
         TokenCommand::Create { email, mut scopes, read_only } => {
             scopes.extend(Scope::DEFAULT.into_iter().filter(|&scope| !read_only || scope == Scope::Read));
