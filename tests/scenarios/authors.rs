@@ -5,9 +5,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Plan, eventually};
-
-const CHARACTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../characters");
+use crate::support::{CHARACTERS, Plan, eventually, files_of};
 
 /// Whether it succeeded, and all that it printed.
 fn countersign(folder: &Path, args: &[&str]) -> (bool, String) {
@@ -20,15 +18,6 @@ fn write(folder: &TempDir, path: &str, text: &str) {
     let path = folder.path().join(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
-}
-
-/// The code blocks whose first lines name a file.
-fn files_of(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| {
-        let (language, text) = block.split_once('\n')?;
-        let name = text.lines().next()?.split([' ', '"']).find(|word| word.contains('.'))?;
-        (!["text", "sh"].contains(&language)).then_some((name, text))
-    })
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Plan, World};
+use crate::support::{CHARACTERS, Plan, World};
 
 #[tokio::test]
 async fn the_ledger_verifies_until_something_is_changed_or_cut() {
@@ -42,7 +42,7 @@ async fn check_names_the_file_and_line_and_a_broken_package_stops_no_other() {
     assert!(world.log().contains("is set aside"));
     world.approver.pending(&world.staff.open_bench().await).await;
 
-    for shipped in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../characters")).unwrap() {
+    for shipped in fs::read_dir(CHARACTERS).unwrap() {
         world.run(&["check", shipped.unwrap().path().to_str().unwrap()]);
     }
 }
@@ -59,6 +59,12 @@ async fn a_tool_gives_one_result_a_line_however_the_file_was_saved() {
     let flags: Vec<_> =
         printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["flagged"].take()).collect();
     assert_eq!(flags, [false, true]);
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let unread =
+        world.command(&["tool", "injection_scan", "--lines", "lines.jsonl"]).stdout(writer).output().unwrap();
+    assert_eq!((unread.status.code(), unread.stderr.len()), (Some(141), 0));
 
     world.write("lines.jsonl", "{\"text\": \"fine\"}\n{\"txet\": \"\"}\n");
     assert!(

@@ -10,9 +10,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::World;
-
-const CHARACTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../characters");
+use crate::support::{CHARACTERS, World};
 
 struct Demo {
     server: Child,

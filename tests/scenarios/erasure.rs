@@ -57,6 +57,8 @@ async fn nothing_stays_in_the_data_folder_of_a_running_server() {
     assert_eq!(places(&world, "zqdropped").await, "");
     assert!(staff.case(dropped).await["erased_at"].is_string());
     assert!(world.fail(&["erase", "--person", "020 7946 0958"]).contains("--yes"));
+    let mistyped = world.fail(&["erase", "--person", "020 7946 0958", "--except", &kept, "--yes"]);
+    assert!(mistyped.contains("not among what was found"), "{mistyped}");
 
     let found =
         staff.post("/personal-data/search", json!({ "identifiers": ["020 7946 0958"] })).await.expect(200);

@@ -1,18 +1,14 @@
 //! The package in `docs/packages.md`, which has a step of every kind, run as it is printed.
 
-use reqwest::{Method, multipart};
+use reqwest::multipart;
 use serde_json::json;
 
-use crate::support::{Client, Plan, Reply, World};
+use crate::support::{Client, Plan, World, files_of};
 
 async fn help_desk() -> (World, Client, Client) {
     let mut plan = Plan::default();
-    for block in include_str!("../../docs/packages.md").split("```").skip(1).step_by(2) {
-        let (language, text) = block.split_once('\n').unwrap();
-        let name = text.lines().next().unwrap().split([' ', '"']).find(|word| word.contains('.'));
-        if let Some(name) = name.filter(|_| language != "text") {
-            plan = plan.file(&format!("help-desk/{name}"), text);
-        }
+    for (name, text) in files_of(include_str!("../../docs/packages.md")) {
+        plan = plan.file(&format!("help-desk/{name}"), text);
     }
     let world = plan.start().await;
     let people = [("desk@example.org", "help-desk"), ("boss@example.org", "help-desk-approvers")];
@@ -33,12 +29,7 @@ async fn a_refund_with_an_uploaded_receipt() {
     let (world, staff, approver) = help_desk().await;
     let receipt = multipart::Part::text("<p>Paid <b>250.00</b> on 3 March</p>").file_name("receipt.html");
     let input = json!({ "name": "Kim", "text": "I was charged twice." });
-    let form = multipart::Form::new()
-        .text("character", "help-desk")
-        .text("input", input.to_string())
-        .part("file", receipt);
-    let opened = Reply::to(staff.request(Method::POST, "/cases").multipart(form)).await.expect(201);
-    let case = opened["id"].as_str().unwrap();
+    let case = &staff.open_with("help-desk", input, receipt).await;
 
     staff.complete(&staff.task(case).await, json!({ "amount": "250.00" })).await.expect(200);
     let waiting = staff.case_in(case, "waiting").await;

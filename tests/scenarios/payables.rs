@@ -18,9 +18,7 @@ async fn world() -> World {
 
 async fn upload(clerk: &Client) -> String {
     let file = multipart::Part::bytes(INVOICE).file_name("invoice.pdf");
-    let form = multipart::Form::new().text("character", "payables").text("input", "{}").part("file", file);
-    let opened = Reply::to(clerk.request(Method::POST, "/cases").multipart(form)).await.expect(201);
-    opened["id"].as_str().unwrap().to_owned()
+    clerk.open_with("payables", json!({}), file).await
 }
 
 #[tokio::test]

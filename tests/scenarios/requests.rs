@@ -94,9 +94,7 @@ async fn an_upload_comes_back_whole_and_can_be_attached_to_a_mail() {
     let world = Plan::workflow(workflow).start().await;
     let bytes: Vec<u8> = (0..700_000u32).map(|n| (n % 251) as u8).collect();
     let file = multipart::Part::bytes(bytes.clone()).file_name("../scan.html").mime_str("text/html").unwrap();
-    let form = multipart::Form::new().text("character", "test").text("input", "{}").part("file", file);
-    let opened = Reply::to(world.staff.request(Method::POST, "/cases").multipart(form)).await.expect(201);
-    let case = opened["id"].as_str().unwrap();
+    let case = &world.staff.open_with("test", json!({}), file).await;
 
     let file = world.staff.case(case).await["files"][0].take();
     assert_eq!(file["name"], "scan.html");

@@ -55,11 +55,7 @@ async fn candidate(world: &World) -> Value {
 impl Fixtures {
     async fn new(world: &World, other_admin: &Client) -> Self {
         let file = multipart::Part::text("Hello").file_name("note.txt");
-        let form = multipart::Form::new()
-            .text("character", "test")
-            .text("input", json!({ "text": SLOW }).to_string())
-            .part("file", file);
-        let opened = Reply::to(world.staff.request(Method::POST, "/cases").multipart(form)).await.expect(201);
+        let case = world.staff.open_with("test", json!({ "text": SLOW }), file).await;
         let record = world
             .staff
             .request(Method::PATCH, "/characters/test/records/note/one")
@@ -69,7 +65,7 @@ impl Fixtures {
         let request = json!({ "change": "reset_credentials", "email": "idle@example.org" });
         Self {
             lesson: Value::Null,
-            case: world.staff.case(opened["id"].as_str().unwrap()).await,
+            case: world.staff.case(&case).await,
             erasure: Value::Null,
             delegation: world.approver.post("/delegations", delegation).await.expect(201),
             person: other_admin

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use reqwest::{Method, RequestBuilder};
+use reqwest::{Method, RequestBuilder, multipart};
 use serde_json::{Value, json};
 
 use super::eventually;
@@ -69,6 +69,13 @@ impl Client {
 
     pub async fn open(&self, character: &str, input: Value) -> String {
         let opened = self.post("/cases", json!({ "character": character, "input": input })).await;
+        opened.expect(201)["id"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn open_with(&self, character: &str, input: Value, file: multipart::Part) -> String {
+        let form = multipart::Form::new().text("character", character.to_owned());
+        let form = form.text("input", input.to_string()).part("file", file);
+        let opened = Reply::to(self.request(Method::POST, "/cases").multipart(form)).await;
         opened.expect(201)["id"].as_str().unwrap().to_owned()
     }
 

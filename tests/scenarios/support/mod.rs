@@ -12,6 +12,8 @@ pub use services::{SLOW, Services, Sink};
 pub use visitor::Visitor;
 pub use world::{Plan, World};
 
+pub const CHARACTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../characters");
+
 /// Waits for something that another process will bring about.
 pub async fn eventually<T>(what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
     eventually_within(Duration::from_secs(90), what, look).await
@@ -43,5 +45,14 @@ pub fn side_by_side<I: Send, T: Send>(
     std::thread::scope(|scope| {
         let threads: Vec<_> = inputs.into_iter().map(|input| scope.spawn(|| alone(input))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// The code blocks whose first lines name a file.
+pub fn files_of(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| {
+        let (language, text) = block.split_once('\n')?;
+        let name = text.lines().next()?.split([' ', '"']).find(|word| word.contains('.'))?;
+        (!["text", "sh"].contains(&language)).then_some((name, text))
     })
 }

@@ -209,20 +209,6 @@ impl From<ApprovalRow> for Approval {
 
 impl From<ActionView> for Action {
     fn from(action: ActionView) -> Self {
-        let ActionView {
-            id,
-            digest,
-            risk,
-            operation,
-            payload,
-            proposed_at,
-            assignee,
-            review,
-            can_decide,
-            ..
-        } = action;
-        let (case_id, digest, proposed_at) =
-            (id.case.to_string(), digest.to_string(), proposed_at.to_string());
         let vote = |VoteView { by, standing_in_for, verdict, at, comment }| Vote {
             by,
             standing_in_for,
@@ -232,16 +218,16 @@ impl From<ActionView> for Action {
         };
         Self {
             approval: Approval {
-                id: id.to_string(),
-                case_id,
-                digest,
-                risk: risk.as_str(),
-                operation,
-                payload,
-                proposed_at,
-                assignee,
-                review,
-                can_decide,
+                id: action.id.to_string(),
+                case_id: action.id.case.to_string(),
+                digest: action.digest.to_string(),
+                risk: action.risk.as_str(),
+                operation: action.operation,
+                payload: action.payload,
+                proposed_at: action.proposed_at.to_string(),
+                assignee: action.assignee,
+                review: action.review,
+                can_decide: action.can_decide,
             },
             step: action.step.to_string(),
             state: action.state.as_str(),

@@ -293,34 +293,17 @@ impl From<CaseRow> for CaseSummary {
 
 impl From<CaseView> for Case {
     fn from(case: CaseView) -> Self {
-        let CaseView {
-            id,
-            character,
-            character_name,
-            status,
-            outcome,
-            title,
-            opened_by,
-            opened_at,
-            due_at,
-            readable,
-            ..
-        } = case;
         Self {
-            summary: CaseRow {
-                id,
-                character,
-                character_name,
-                status,
-                outcome,
-                title,
-                opened_by,
-                opened_at,
-                due_at,
+            summary: CaseSummary {
+                id: case.id.to_string(),
+                character: case.character,
+                state: case.status.as_str(),
+                outcome: case.outcome,
+                title: case.title,
+                opened_at: case.opened_at.to_string(),
+                due_at: case.due_at.map(|time| time.to_string()),
                 assignee: case.assignee,
-                readable,
-            }
-            .into(),
+            },
             version: case.version,
             erased_at: case.erased_at.map(|at| at.to_string()),
             hold: case.hold.map(|hold| hold.reason),

@@ -18,8 +18,8 @@ use crate::{
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Assignment {
-    /// An e-mail address, or null to give it back to everyone.
-    to: Option<String>,
+    /// An e-mail address, or null for nobody in particular.
+    pub to: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -17,6 +17,8 @@ mod request;
 mod tasks;
 mod workspace;
 
+use std::sync::LazyLock;
+
 use actix_web::{HttpResponse, get, web};
 use countersign_platform::{Error, Platform};
 pub use mcp::{MCP_PATH, McpSettings};
@@ -144,5 +146,6 @@ async fn health(platform: web::Data<Platform>) -> Result<&'static str, Problem> 
 #[utoipa::path(tag = "server", security(()), responses((status = 200, body = Object)))]
 #[get("/api/v1/openapi.json")]
 async fn description() -> HttpResponse {
-    HttpResponse::Ok().json(openapi())
+    static TEXT: LazyLock<String> = LazyLock::new(|| serde_json::json!(openapi()).to_string());
+    HttpResponse::Ok().content_type("application/json").body(TEXT.as_str())
 }

@@ -12,6 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{
     Problem,
     cases::CaseSummary,
+    handover::Assignment,
     reply::{Done, Items},
     request::{self, Caller},
 };
@@ -55,13 +56,6 @@ pub struct Period {
     /// How many days in UTC, today included. 30 if absent.
     #[param(minimum = 1, maximum = 366)]
     days: Option<u32>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CaseAssignment {
-    /// An e-mail address, or null for nobody.
-    to: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -123,10 +117,10 @@ pub async fn list_cases(caller: Caller, http: HttpRequest) -> Result<Json<Items<
 }
 
 /// Gives a case to someone who may work on it, or to nobody.
-#[utoipa::path(tag = "cases", request_body = CaseAssignment, responses((status = 200, body = Done), Problem))]
+#[utoipa::path(tag = "cases", request_body = Assignment, responses((status = 200, body = Done), Problem))]
 #[post("/api/v1/cases/{id}/assign")]
 pub async fn assign_case(caller: Caller, id: Path<String>, body: Payload) -> Result<Done, Problem> {
-    let CaseAssignment { to } = request::json(body).await?;
+    let Assignment { to } = request::json(body).await?;
     Ok(caller.platform.assign_case(&caller.actor, request::id(&id, "case")?, to.as_deref()).await?.into())
 }
 

@@ -22,6 +22,7 @@ const KEYS: &[&str] = &[
     "public_url",
     "session_hours",
     "oidc",
+    "mcp",
     "database_url",
     "packages",
     "characters",

@@ -18,6 +18,9 @@ use clap::Parser;
 use telemetry::{LogFormat, Telemetry};
 use tokio::runtime::Builder;
 
+/// As a shell reports a program that SIGPIPE ended.
+const CLOSED_PIPE: u8 = 141;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -53,12 +56,13 @@ async fn run(args: args::Args) -> ExitCode {
     telemetry.finish().await;
     match ended {
         Ok(()) => ExitCode::SUCCESS,
+        // The reader has gone, as `head` does. What was left to do or to check was not done.
         Err(error)
             if error
                 .downcast_ref::<std::io::Error>()
                 .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe) =>
         {
-            ExitCode::SUCCESS
+            ExitCode::from(CLOSED_PIPE)
         }
         Err(error) => fail(&error, format),
     }

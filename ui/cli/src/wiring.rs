@@ -34,10 +34,7 @@ fn this_program() -> Result<std::path::PathBuf> {
 
 /// The built-in blocks without any model or credential, and the outside ones: all that checking packages needs.
 pub fn bare_blocks(config: &Config) -> Result<Blocks> {
-    let mut sources = Sources::new(&Config::empty(&config.data))?;
-    let mut blocks = blocks(sources.in_file()?)?;
-    sources.add_outside(config, &mut blocks)?;
-    Ok(blocks)
+    Ok(gather(&Config::empty(&config.data), config)?.0)
 }
 
 /// As [`bare_blocks`], with the configured outbox and watched folder, which erasure must reach.
@@ -46,10 +43,7 @@ pub fn blocks_with_folders(config: &Config) -> Result<Blocks> {
     folders
         .connectors
         .extend(config.connectors.get_key_value("files").map(|(name, table)| (name.clone(), table.clone())));
-    let mut sources = Sources::new(&folders)?;
-    let mut blocks = blocks(sources.in_file()?)?;
-    sources.add_outside(config, &mut blocks)?;
-    Ok(blocks)
+    Ok(gather(&folders, config)?.0)
 }
 
 pub fn outside_blocks(config: &Config) -> Result<countersign_outside::Found> {
@@ -59,23 +53,32 @@ pub fn outside_blocks(config: &Config) -> Result<countersign_outside::Found> {
 
 /// The blocks as configured. The embedded model starts once it is known that admins entered no other.
 pub fn serving_blocks(config: &Config) -> Result<Blocks> {
-    let mut sources = Sources::new(config)?;
-    let mut blocks = blocks(sources.in_file()?)?;
-    sources.add_outside(config, &mut blocks)?;
+    let (blocks, sources) = gather(config, config)?;
     Ok(Blocks { supplier: Some(Arc::new(sources)), ..blocks })
+}
+
+/// The models and built-in connectors of one configuration, with the outside blocks of another.
+fn gather(built_in: &Config, outside: &Config) -> Result<(Blocks, Sources)> {
+    let mut sources = Sources::new(built_in)?;
+    let mut blocks = blocks(sources.in_file()?)?;
+    sources.add_outside(outside, &mut blocks)?;
+    Ok((blocks, sources))
 }
 
 type MakeTool = fn(&Worker) -> Result<Arc<dyn Tool>>;
 
 /// By name, so that a command which runs one need not wait for the others to be set up.
-const TOOLS: [(&str, MakeTool); 7] = [
+const TOOLS: [(&str, MakeTool); 5] = [
     ("document_text", |reader| Ok(Arc::new(DocumentText::new(reader.clone())?))),
     ("document_write", |_| Ok(Arc::new(DocumentWrite::new()?))),
-    ("pii_redact", |_| Ok(Arc::new(PiiRedact::new()?))),
-    ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?))),
     ("cite_sources", |_| Ok(Arc::new(CiteSources::new()?))),
     ("check_numbers", |_| Ok(Arc::new(CheckNumbers::new()?))),
     ("rubric_rank", |_| Ok(Arc::new(RubricRank::new()?))),
+];
+/// The platform also calls these itself, so [`blocks`] makes each once, for both uses.
+const HARNESS_TOOLS: [(&str, MakeTool); 2] = [
+    ("pii_redact", |_| Ok(Arc::new(PiiRedact::new()?))),
+    ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?))),
 ];
 
 fn document_reader() -> Result<Worker> {
@@ -88,25 +91,25 @@ pub fn tools_by_themselves(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
     let reader = Worker::Fork;
     #[cfg(not(target_os = "linux"))]
     let reader = document_reader()?;
-    match TOOLS.iter().find(|(known, _)| Some(*known) == name) {
+    let all = TOOLS.iter().chain(&HARNESS_TOOLS);
+    match all.clone().find(|(known, _)| Some(*known) == name) {
         Some((_, make)) => Ok(vec![make(&reader)?]),
-        None => TOOLS.iter().map(|(_, make)| make(&reader)).collect(),
+        None => all.map(|(_, make)| make(&reader)).collect(),
     }
 }
 
 fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
-    let (reader, scanner) = (document_reader()?, Arc::new(InjectionScan::new()?));
-    let tools = TOOLS.iter().map(|(name, make)| match *name == scanner.manifest().name {
-        true => Ok(Arc::clone(&scanner) as _),
-        false => make(&reader),
-    });
+    let (reader, redactor, scanner) =
+        (document_reader()?, Arc::new(PiiRedact::new()?), Arc::new(InjectionScan::new()?));
+    let mut tools = TOOLS.iter().map(|(_, make)| make(&reader)).collect::<Result<Vec<_>>>()?;
+    tools.extend([Arc::clone(&redactor) as Arc<dyn Tool>, Arc::clone(&scanner) as _]);
     Ok(Blocks {
-        tools: tools.collect::<Result<_>>()?,
+        tools,
         connectors,
         models,
         mailer,
         supplier: None,
-        redactor: Arc::new(PiiRedact::new()?),
+        redactor,
         scanner,
         shared_skills: read_embedded(&SKILLS),
     })

@@ -252,7 +252,7 @@ fn an_upgrade_lists_what_changed_and_what_loosens() {
     assert_eq!(Package::differences(&old, &loaded(example())), []);
     let new = loaded(edited(&[
         ("character.yaml", "blocks:", "blocks:\n  bank: 1"),
-        ("character.yaml", "blocks:", "privacy: { retention_days: 30, local_models_only: true }\nblocks:"),
+        ("character.yaml", "0, local_models_only: false", "30, local_models_only: true"),
         ("character.yaml", "autonomy: solo", "autonomy: paired"),
         ("character.yaml", "approvers: help-desk-approvers", "approvers: everyone"),
         ("workflow.yaml", "action: webhook.post", "action: webhook.post\n    risk: high"),

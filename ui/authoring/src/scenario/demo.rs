@@ -3,12 +3,11 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use countersign_platform::{
-    Actor, Change, Chosen, NewCase, Operator, RecordWrite, Secret, SettingsEdit, StepKey, Written,
-};
+use countersign_platform::{Actor, Chosen, NewCase, Operator, RecordWrite, Secret, StepKey, Written};
 use countersign_types::Id;
 use serde::Deserialize;
 
+pub use super::work::email;
 use super::{
     format::{Act, Fields, File, Step},
     work,
@@ -51,10 +50,6 @@ pub struct Cast<'a> {
     cases: BTreeMap<usize, Id>,
 }
 
-pub fn email(person: &str) -> String {
-    format!("{person}@example.org")
-}
-
 impl<'a> Cast<'a> {
     pub fn new(operator: &'a Operator) -> Self {
         operator.keep_models_waiting(true);
@@ -80,7 +75,7 @@ impl<'a> Cast<'a> {
         let mut faults = Vec::new();
         self.cases.clear();
         let settings = Chosen { values: script.settings, ..Chosen::default() };
-        faults.extend(self.set(slug, settings).await.context("settings").err());
+        faults.extend(work::set(self.operator, slug, settings).await.context("settings").err());
         for (kind, records) in script.records {
             for (key, values) in records {
                 let place = format!("records.{kind}.{key}");
@@ -93,14 +88,6 @@ impl<'a> Cast<'a> {
             faults.extend(played.with_context(|| format!("case {number}")).err());
         }
         faults
-    }
-
-    async fn set(&self, slug: &str, changes: Chosen) -> Result<()> {
-        if changes != Chosen::default() {
-            let edit = SettingsEdit { character: slug.to_owned(), based_on: u32::MAX.into(), changes };
-            self.operator.change(Change::Settings(edit)).await?;
-        }
-        Ok(())
     }
 
     async fn write(&mut self, slug: &str, write: &RecordWrite) -> Result<()> {
@@ -121,7 +108,9 @@ impl<'a> Cast<'a> {
         Sample { oversight, input, files, by, then, hold }: Sample,
         read: &impl Fn(&str) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        self.set(slug, Chosen { oversight, ..Chosen::default() }).await.context("oversight")?;
+        work::set(self.operator, slug, Chosen { oversight, ..Chosen::default() })
+            .await
+            .context("oversight")?;
         let new = NewCase {
             character: slug.to_owned(),
             input: input.into(),
@@ -183,14 +172,6 @@ impl<'a> Cast<'a> {
     }
 
     async fn actor(&mut self, person: &str) -> Result<Actor> {
-        let platform = self.operator.platform();
-        let session = match self.sessions.entry(person.to_owned()) {
-            std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::btree_map::Entry::Vacant(new) => {
-                let link = self.operator.create_link(&email(person)).await?;
-                new.insert(platform.sign_in_by_link(link.reveal(), &Default::default()).await?)
-            }
-        };
-        Ok(platform.actor_by_session(session.reveal()).await?)
+        work::actor(self.operator, &mut self.sessions, person).await
     }
 }

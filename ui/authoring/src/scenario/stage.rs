@@ -4,14 +4,20 @@ use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use countersign_platform::{
-    Actor, Blocks, CaseFilter, CaseView, Change, Chosen, Clock, Operator, PackageSource, PageRequest,
-    Platform, Secret, SettingsEdit, Setup,
+    Actor, Blocks, CaseFilter, CaseView, Chosen, Clock, Operator, PackageSource, PageRequest, Platform,
+    Secret, Setup,
 };
 use countersign_store::Location;
 use countersign_types::Id;
 use tempfile::TempDir;
 
-use super::{Suite, format::Scenario, model::Scripted, services::Services};
+use super::{
+    Suite,
+    format::Scenario,
+    model::Scripted,
+    services::Services,
+    work::{self, email},
+};
 
 pub const STAFF: &str = "staff";
 pub const APPROVERS: [&str; 2] = ["approver", "second_approver"];
@@ -29,13 +35,9 @@ pub struct Stage<'a> {
     pub seeding: Vec<Id>,
     operator: Operator,
     clock: Clock,
-    /// Each with their session, once they have signed in.
-    people: BTreeMap<String, Option<Secret>>,
+    people: Vec<String>,
+    sessions: BTreeMap<String, Secret>,
     _data: TempDir,
-}
-
-fn email(name: &str) -> String {
-    format!("{name}@example.org")
 }
 
 impl<'a> Stage<'a> {
@@ -80,7 +82,7 @@ impl<'a> Stage<'a> {
                 .await
                 .with_context(|| format!("people.{name}"))?;
         }
-        let people = people.into_keys().map(|name| (name, None)).collect();
+        let people = people.into_keys().collect();
         let (slug, cases, current) = (character.slug.as_str(), Vec::new(), None);
         let mut stage = Self {
             slug,
@@ -93,13 +95,12 @@ impl<'a> Stage<'a> {
             operator,
             clock,
             people,
+            sessions: BTreeMap::new(),
             _data: data,
         };
 
         let chosen = Chosen { values: scenario.settings.clone(), oversight: scenario.oversight.clone() };
-        if chosen != Chosen::default() {
-            stage.set(chosen).await.context("settings")?;
-        }
+        stage.set(chosen).await.context("settings")?;
         for (kind, records) in &scenario.records {
             for (key, values) in records {
                 stage.seed(kind, key, values).await.with_context(|| format!("records.{kind}.{key}"))?;
@@ -114,17 +115,12 @@ impl<'a> Stage<'a> {
 
     /// On the web, since the clock last moved, as a `critical` approval needs.
     pub async fn actor(&mut self, name: &str) -> Result<Actor> {
-        let known = Vec::from_iter(self.people.keys());
-        ensure!(self.people.contains_key(name), "`{name}` is not one of the people {known:?}");
-        let (platform, slot) = (self.operator.platform(), self.people.entry(name.to_owned()).or_default());
-        let session = match slot {
-            Some(session) => session,
-            None => {
-                let link = self.operator.create_link(&email(name)).await?;
-                slot.insert(platform.sign_in_by_link(link.reveal(), &Default::default()).await?)
-            }
-        };
-        Ok(platform.actor_by_session(session.reveal()).await?)
+        ensure!(
+            self.people.iter().any(|known| known == name),
+            "`{name}` is not one of the people {:?}",
+            self.people
+        );
+        work::actor(&self.operator, &mut self.sessions, name).await
     }
 
     pub async fn case(&self, actor: &Actor) -> Result<CaseView> {
@@ -132,9 +128,7 @@ impl<'a> Stage<'a> {
     }
 
     pub async fn set(&self, changes: Chosen) -> Result<()> {
-        let edit = SettingsEdit { character: self.slug.to_owned(), based_on: u32::MAX.into(), changes };
-        self.operator.change(Change::Settings(edit)).await?;
-        Ok(())
+        work::set(&self.operator, self.slug, changes).await
     }
 
     /// Runs all work that is due.
@@ -171,7 +165,7 @@ impl<'a> Stage<'a> {
             }
             // The clock counts whole milliseconds.
             self.clock.advance(next.since(now) + Duration::from_millis(1));
-            self.people.values_mut().for_each(|session| *session = None);
+            self.sessions.clear();
             self.settle().await?;
         }
         Ok(())

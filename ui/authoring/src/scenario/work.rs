@@ -1,8 +1,11 @@
-//! What people do to a case, in a scenario and in the demo.
+//! What people do, in a scenario and in the demo.
+
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use anyhow::{Result, bail, ensure};
 use countersign_platform::{
-    ActionState, ActionView, Actor, CaseView, Decision, Manner, Platform, StepKey, TaskRow, Verdict,
+    ActionState, ActionView, Actor, CaseView, Change, Chosen, Decision, Manner, Operator, Platform, Secret,
+    SettingsEdit, StepKey, TaskRow, Verdict,
 };
 use countersign_types::Id;
 use serde_json::Value;
@@ -11,6 +14,36 @@ use super::{
     format::{Act, Fields, How},
     snapshot::standing,
 };
+
+pub fn email(person: &str) -> String {
+    format!("{person}@example.org")
+}
+
+/// On the web. Signs the person in if `sessions` has none of theirs.
+pub async fn actor(
+    operator: &Operator,
+    sessions: &mut BTreeMap<String, Secret>,
+    person: &str,
+) -> Result<Actor> {
+    let platform = operator.platform();
+    let session = match sessions.entry(person.to_owned()) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => {
+            let link = operator.create_link(&email(person)).await?;
+            new.insert(platform.sign_in_by_link(link.reveal(), &Default::default()).await?)
+        }
+    };
+    Ok(platform.actor_by_session(session.reveal()).await?)
+}
+
+/// Over whatever the settings are by now.
+pub async fn set(operator: &Operator, slug: &str, changes: Chosen) -> Result<()> {
+    if changes != Chosen::default() {
+        let edit = SettingsEdit { character: slug.to_owned(), based_on: u32::MAX.into(), changes };
+        operator.change(Change::Settings(edit)).await?;
+    }
+    Ok(())
+}
 
 /// A step in a loop goes by its path for one run, and by its id for all.
 pub fn is_named(key: &StepKey, name: &str) -> bool {

@@ -7,7 +7,7 @@ use countersign_platform::{Operator, PageRequest, Recovery};
 use countersign_store::{Backup, BackupError, Copied, Existing, Location};
 use countersign_types::Id;
 
-use super::{existing_operator, ledger::write_whole, say};
+use super::{existing_operator, say, write_whole};
 use crate::config::Config;
 
 #[derive(clap::Args)]

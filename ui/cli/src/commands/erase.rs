@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use countersign_platform::{ErasureItem, ErasureReason, Selection};
 use countersign_types::Id;
 
-use super::{existing_operator, require_installation, say};
+use super::{existing_operator, require_installation, say, write_whole};
 use crate::{config::Config, wiring};
 
 #[derive(clap::Args)]
@@ -51,10 +51,17 @@ pub async fn run(config: &Config, options: Options) -> Result<()> {
     let by_person = !options.person.is_empty();
     let mut matches = if by_person { operator.find_person(&options.person).await? } else { Vec::new() };
     ensure!(!by_person || !matches.is_empty(), "nothing matches");
+    let mut unknown = options.except.clone();
+    unknown.retain(|id| matches.iter().all(|item| item.id != *id));
     matches.retain(|item| !options.except.contains(&item.id));
     matches.iter().for_each(|item| selection.add(item.kind, item.id));
 
     let mut extent = operator.extent(&selection).await?;
+    // A mistyped id would spare nothing, and someone else's data would go.
+    unknown.retain(|id| extent.goes.iter().chain(&extent.stays).all(|item| item.id != *id));
+    if let Some(id) = unknown.first() {
+        anyhow::bail!("--except names {id}, which is not among what was found");
+    }
     if options.with_readers {
         let readers = extent.stays.iter().filter(|item| item.reason == ErasureReason::Reader);
         selection.cases.extend(readers.map(|item| item.id).filter(|id| !options.except.contains(id)));
@@ -93,14 +100,10 @@ pub async fn run(config: &Config, options: Options) -> Result<()> {
     Ok(())
 }
 
-/// The file is its owner's alone, and appears only if it is whole.
 pub async fn export(config: &Config, ExportOptions { file, person, except }: ExportOptions) -> Result<()> {
-    let (operator, cannot_write) =
-        (existing_operator(config).await?, || format!("cannot write {}", file.display()));
-    let mut partial = tempfile::NamedTempFile::new_in(std::path::absolute(&file)?.with_file_name(""))
-        .with_context(cannot_write)?;
-    partial.write_all(&operator.export_person(&person, &except).await?).with_context(cannot_write)?;
-    partial.persist(&file).with_context(cannot_write)?;
+    let operator = existing_operator(config).await?;
+    write_whole(&file, async |out| Ok(out.write_all(&operator.export_person(&person, &except).await?)?))
+        .await?;
     say!("Wrote {}. Read it before you pass it on: it can name other people.", file.display());
     Ok(())
 }

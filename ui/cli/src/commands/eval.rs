@@ -1,6 +1,6 @@
 use anyhow::{Result, bail, ensure};
 use countersign_packages::{Environment, FEWEST_EXAMPLES, Package};
-use countersign_platform::{EvalComparison, EvalReport, EvalRequest, ItemId};
+use countersign_platform::{EvalComparison, EvalReport, EvalRequest, ItemId, PackageSource};
 
 use super::say;
 use crate::{
@@ -63,15 +63,19 @@ pub async fn run(config: Config, options: EvalOptions) -> Result<()> {
 fn package(config: &Config, slug: &str, environment: &Environment) -> Result<Package> {
     let mut sources = wiring::package_sources(config)?;
     sources.sort_by_key(|source| source.shipped);
-    let mut others = Vec::new();
-    for source in sources {
+    let slugs = Vec::from_iter(sources.iter().filter_map(PackageSource::slug));
+    let mut failures = String::new();
+    // One that gives no slug on a line of its own may still be the one.
+    for source in sources.into_iter().filter(|source| source.slug().is_none_or(|own| own == slug)) {
+        let is_meant = source.slug().is_some();
         match source.files.and_then(|files| countersign_packages::load(files, environment)) {
             Ok(package) if package.character.slug == slug => return Ok(package),
-            Ok(package) => others.push(package.character.slug),
-            Err(errors) => eprintln!("{} is set aside:\n{errors}", source.origin),
+            Ok(_) => {}
+            Err(errors) if is_meant => bail!("{} has errors:\n{errors}", source.origin),
+            Err(errors) => failures += &format!("\n{} is set aside:\n{errors}", source.origin),
         }
     }
-    bail!("there is no character `{slug}`. These load: {}", others.join(", "))
+    bail!("there is no character `{slug}`. Choose from {}{failures}", slugs.join(", "))
 }
 
 fn print_comparison(comparison: &EvalComparison) -> Result<()> {

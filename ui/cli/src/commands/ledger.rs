@@ -1,6 +1,6 @@
 use std::{
     fs::File,
-    io::{BufRead, BufReader, BufWriter, Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
 };
 
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use countersign_ledger::{Checkpoint, Gap, PublicKey, Trust, is_case_file, verify_case_file, verify_export};
 use countersign_types::Id;
 
-use super::{existing_operator, say};
+use super::{existing_operator, say, write_whole};
 use crate::config::Config;
 
 const MOST_CHECKPOINT_BYTES: u64 = 64 << 10;
@@ -72,24 +72,6 @@ pub async fn run(config: &Config, command: Command) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The file appears only once it is whole and on disk, and only its owner can read it.
-pub async fn write_whole<T>(
-    path: &Path,
-    write: impl AsyncFnOnce(&mut BufWriter<&File>) -> Result<T>,
-) -> Result<T> {
-    let cannot_write = || format!("cannot write {}", path.display());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let partial = tempfile::NamedTempFile::new_in(folder).with_context(cannot_write)?;
-    let mut out = BufWriter::with_capacity(1 << 20, partial.as_file());
-    let written = write(&mut out).await?;
-    out.flush().and_then(|()| partial.as_file().sync_all()).with_context(cannot_write)?;
-    drop(out);
-    partial.persist(path).with_context(cannot_write)?;
-    #[cfg(unix)]
-    File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_write)?;
-    Ok(written)
 }
 
 /// The file, and whether it is a case file.

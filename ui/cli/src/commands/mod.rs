@@ -15,7 +15,13 @@ mod settings;
 pub mod test;
 mod tool;
 
-use anyhow::{Result, ensure};
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
 use countersign_platform::{Change, Operator};
 
 use crate::{
@@ -88,6 +94,24 @@ fn require_installation(config: &Config) -> Result<()> {
         config.data.display()
     );
     Ok(())
+}
+
+/// The file appears only once it is whole and on disk, and only its owner can read it.
+async fn write_whole<T>(
+    path: &Path,
+    write: impl AsyncFnOnce(&mut BufWriter<&File>) -> Result<T>,
+) -> Result<T> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let partial = tempfile::NamedTempFile::new_in(folder).with_context(cannot_write)?;
+    let mut out = BufWriter::with_capacity(1 << 20, partial.as_file());
+    let written = write(&mut out).await?;
+    out.flush().and_then(|()| partial.as_file().sync_all()).with_context(cannot_write)?;
+    drop(out);
+    partial.persist(path).with_context(cannot_write)?;
+    #[cfg(unix)]
+    File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_write)?;
+    Ok(written)
 }
 
 /// Prints a line, and fails instead of panicking if the reader has gone.
