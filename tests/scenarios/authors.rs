@@ -196,6 +196,14 @@ fn the_doctor_names_each_gap() {
         "user add EMAIL --group help-desk-approvers",
     ];
     finds("embedded.enabled = false", &without_model);
+    let model =
+        "embedded.enabled = false\n[models.careful]\nurl = 'http://127.0.0.1:9'\nmodel = 'm'\nlocal = true";
+    write(&folder, "own/key", "secret");
+    write(&folder, "own/countersign.toml", &format!("{model}\napi_key_file = 'key'\nfallback = 'default'"));
+    let (passed, said) = countersign(folder.path(), &["serve", "--data", "own", "--listen", "127.0.0.1:0"]);
+    assert!(!passed && said.contains("The configuration cannot be used: the fallback of"), "{said}");
+    let watched = "embedded.enabled = false\n[connectors.files]\ninbox = 'in'\ncharacter = 'payables'";
+    finds(watched, &["[connectors.files] opens its cases for `payables`, which is off"]);
     write(&folder, "countersign.toml", "characters = ['payables', 'front-desk']\nembedded.enabled = false");
     let (_, said) = countersign(folder.path(), &["doctor", "--data", "."]);
     assert!(

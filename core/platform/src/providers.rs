@@ -201,7 +201,7 @@ impl Platform {
     }
 
     /// Called with each new directory, before anything uses it.
-    pub(crate) async fn follow_providers(&self, directory: &Directory) {
+    pub(crate) async fn follow_providers(&self, directory: &Directory) -> Result<()> {
         let wanted: Vec<_> = directory.providers.values().cloned().collect();
         let Some(supplier) = self
             .providers
@@ -209,7 +209,7 @@ impl Platform {
             .as_ref()
             .filter(|_| directory.intact && self.providers.built_from.lock().as_ref() != Some(&wanted))
         else {
-            return;
+            return Ok(());
         };
         match self
             .entered(&wanted)
@@ -221,13 +221,13 @@ impl Platform {
                 *self.models.write() = supplied.models;
                 *self.providers.built_from.lock() = Some(wanted);
             }
-            Err(why) => {
-                self.raise_alarm(&format!(
-                    "The models and connectors that admins entered cannot be used: {why}"
-                ))
-                .await
+            // At the start, with nothing entered, only the operator can mend it.
+            Err(why) if wanted.is_empty() && self.providers.built_from.lock().is_none() => {
+                return Err(Error::Unavailable(format!("The configuration cannot be used: {why}")));
             }
+            Err(why) => self.raise_alarm(&format!("The models and connectors cannot be used: {why}")).await,
         }
+        Ok(())
     }
 
     fn entered<'p>(&self, providers: impl IntoIterator<Item = &'p Provider>) -> Result<Entered> {

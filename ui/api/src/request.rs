@@ -77,9 +77,12 @@ impl ListQuery {
     }
 }
 
+/// A blank parameter counts as absent, as a form or a script's unset variable means it.
 pub fn query<T: DeserializeOwned>(request: &HttpRequest) -> Result<T, Problem> {
-    let fields =
-        serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(request.query_string().as_bytes()));
+    let given =
+        url::form_urlencoded::parse(request.query_string().as_bytes()).filter(|(_, value)| !value.is_empty());
+    let given = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    let fields = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(given.as_bytes()));
     serde_path_to_error::deserialize(fields)
         .map_err(|error| misshapen("", &error.path().to_string(), error.inner()))
 }

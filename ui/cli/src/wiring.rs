@@ -140,6 +140,10 @@ pub async fn open(config: &Config, blocks: Blocks) -> Result<Operator> {
     Ok(Operator::open(setup).await?)
 }
 
+pub fn shipped_slugs() -> Vec<String> {
+    CHARACTERS.dirs().map(|folder| folder.path().display().to_string()).collect()
+}
+
 /// The shipped packages, and those in each configured folder. Such a folder may also be a package itself.
 pub fn package_sources(config: &Config) -> Result<Vec<PackageSource>> {
     let shipped = CHARACTERS.dirs().map(|folder| PackageSource {

@@ -63,7 +63,7 @@ impl Platform {
         }
         self.add_characters(&mut directory).await?;
         self.add_lessons(&mut directory).await?;
-        self.follow_providers(&directory).await;
+        self.follow_providers(&directory).await?;
         Ok(directory)
     }
 

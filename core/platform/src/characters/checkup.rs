@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use countersign_blocks::Risk;
+use countersign_blocks::{ChannelInfo, Risk};
 use countersign_packages::{OperationRef, Package, Step, StepKind};
 use serde_json::{Value, json};
 
@@ -58,6 +58,21 @@ impl Operator {
                 self.0.examine_steps(&directory, package, settings, &mut health, &mut checkup).await;
             }
             checkups.push(checkup);
+        }
+        for (name, ChannelInfo { character, .. }) in self.0.gateway.channel_infos() {
+            if !checkups.iter().any(|checkup| checkup.character == character) {
+                checkups.push(Checkup { character: character.clone(), ..Checkup::default() });
+            }
+            for checkup in checkups.iter_mut().filter(|checkup| checkup.character == character && !checkup.on)
+            {
+                checkup.gap(
+                    format!(
+                        "[connectors.{name}] opens its cases for `{character}`, which is off or unknown."
+                    ),
+                    "What comes in there opens no case.",
+                    "Add it to `characters`, or correct the connector's `character`.",
+                );
+            }
         }
         Ok((checkups, set_aside))
     }

@@ -233,10 +233,13 @@ impl Platform {
         }
         if sittings.is_empty() {
             let known: Vec<_> = model_steps(package).map(|(_, skill)| &skill.name).collect();
-            return Err(Error::invalid(
-                "skill",
-                format!("must be one of {}, and have examples", json!(known)),
-            ));
+            return Err(match (&request.skill, request.only_cases) {
+                (Some(_), _) => Error::invalid("skill", format!("must be one of {}", json!(known))),
+                (None, true) => Error::invalid("examples", "are needed, and no case was added as one"),
+                (None, false) => {
+                    Error::invalid("examples", format!("are needed, and no skill of `{slug}` has any"))
+                }
+            });
         }
         Ok(sittings)
     }

@@ -20,17 +20,19 @@ const PEOPLE: [(&str, &str, &str); 5] = [
     ("audrey", "Audrey Tanaka", "audits the ledger"),
 ];
 
-pub async fn run(mut config: Config, options: ServeOptions) -> Result<()> {
-    let marker = config.data.join(MARKER);
+pub fn is_its_folder(config: &Config) -> bool {
+    config.data.join(MARKER).is_file()
+}
+
+pub async fn run(config: Config, options: ServeOptions) -> Result<()> {
     ensure!(
-        marker.exists() || !Operator::is_set_up(&config.data),
+        is_its_folder(&config) || !Operator::is_set_up(&config.data),
         "{} holds a real installation, and the demo would add people to it. Name a new folder with --data",
         config.data.display()
     );
-    config.characters = wiring::CHARACTERS.dirs().map(|folder| folder.path().display().to_string()).collect();
     let server = Server::prepare(config, options).await?;
     let Server { config, operator, .. } = &server;
-    add_samples(operator, &marker).await?;
+    add_samples(operator, config).await?;
 
     say!(
         "Countersign is at {}. Each link signs in once; use a private window for a second person.\n",
@@ -44,7 +46,8 @@ pub async fn run(mut config: Config, options: ServeOptions) -> Result<()> {
     server.run().await
 }
 
-async fn add_samples(operator: &Operator, marker: &Path) -> Result<()> {
+async fn add_samples(operator: &Operator, config: &Config) -> Result<()> {
+    let (marker, sources) = (&config.data.join(MARKER), wiring::package_sources(config)?);
     let unwritable = || format!("cannot write {}", marker.display());
     let mut list = fs::OpenOptions::new().create(true).append(true).open(marker).with_context(unwritable)?;
     let (added, packages) = (fs::read_to_string(marker)?, operator.packages().await?);
@@ -73,7 +76,11 @@ async fn add_samples(operator: &Operator, marker: &Path) -> Result<()> {
 
     let mut cast = Cast::new(operator);
     for (slug, script) in scripts {
+        let own = sources.iter().find(|source| !source.shipped && source.slug().as_ref() == Some(slug));
         let read = |path: &str| {
+            if let Some(path) = own.map(|source| Path::new(&source.origin).join(path)) {
+                return fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
+            }
             let file = wiring::CHARACTERS.get_file(format!("{slug}/{path}"));
             Ok(file.with_context(|| format!("the shipped package has no file {path}"))?.contents().to_vec())
         };

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use countersign_platform::{
@@ -80,12 +80,12 @@ fn preview(table: &Table, forecast: &[Forecast]) -> Result<()> {
     table.problems.iter().map(ToString::to_string).for_each(note);
     ensure!(table.bad_rows == 0, "nothing was imported. Rows with errors: {}", table.bad_rows);
     // Only the server knows whether its model can be used.
-    for Forecast { step, always, .. } in forecast.iter().filter(|step| step.why != Why::NoModel) {
-        note(format!(
-            "“{step}” goes to a person in {} {} cases.",
-            if *always { "all" } else { "up to" },
-            table.rows.len()
-        ));
+    for (always, lead) in [(true, "In every case"), (false, "In some cases")] {
+        let steps = forecast.iter().filter(|step| step.why != Why::NoModel && step.always == always);
+        let titles = BTreeSet::from_iter(steps.map(|Forecast { step, .. }| format!("“{step}”")));
+        if !titles.is_empty() {
+            note(format!("{lead}, these steps go to a person: {}.", Vec::from_iter(titles).join(", ")));
+        }
     }
     Ok(())
 }

@@ -32,7 +32,10 @@ use crate::{
 
 pub async fn run(Args { data, command, .. }: Args) -> Result<()> {
     let usual = if matches!(command, Command::Demo(_)) { "countersign-demo" } else { "countersign-data" };
-    let config = Config::load(data.unwrap_or_else(|| usual.into()))?;
+    let mut config = Config::load(data.unwrap_or_else(|| usual.into()))?;
+    if matches!(command, Command::Demo(_)) || demo::is_its_folder(&config) {
+        config.characters = crate::wiring::shipped_slugs();
+    }
     match command {
         Command::Demo(options) => demo::run(config, options).await,
         Command::Serve(options) => serve::run(config, options).await,

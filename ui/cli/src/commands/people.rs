@@ -83,7 +83,11 @@ pub async fn switch(config: &Config, switch: Change) -> Result<()> {
     let operator = existing_operator(config).await?;
     operator.change(switch).await?;
     let stopped: Vec<_> = operator.stops().await?.iter().map(|stop| stop.target.to_string()).collect();
-    say!("Stopped: {}", if stopped.is_empty() { "nothing".to_owned() } else { stopped.join(", ") });
+    if stopped.is_empty() {
+        say!("No stop switch is on.");
+    } else {
+        say!("These stop switches are on: {}", stopped.join(", "));
+    }
     Ok(())
 }
 

@@ -100,6 +100,9 @@ impl Sources {
         for (name, form) in entered.get(WEBHOOK).into_iter().flatten() {
             config.endpoints.entry(name.clone()).or_insert(Deserialize::deserialize(form)?);
         }
+        for path in config.endpoints.values_mut().filter_map(|endpoint| endpoint.bearer_file.as_mut()) {
+            *path = self.data.join(&path);
+        }
         Ok(config)
     }
 

@@ -87,7 +87,8 @@ impl Sources {
         for (name, form) in entered.get(MODEL_KIND).into_iter().flatten() {
             servers.entry(name.clone()).or_insert(Deserialize::deserialize(form)?);
         }
-        for (name, server) in servers {
+        for (name, mut server) in servers {
+            server.api_key_file = server.api_key_file.map(|path| self.data.join(path));
             let model = OpenAiCompatible::new(server, self.http.clone())
                 .with_context(|| format!("in [models.{name}]"))?;
             supplied.models.insert(name.clone(), Arc::new(model.named(&name)));
