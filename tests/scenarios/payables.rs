@@ -28,7 +28,7 @@ async fn of_copies_that_arrive_at_once_at_most_one_is_proposed() {
     join_all((0..4).map(|_| upload(&clerk))).await;
     let held = eventually("each copy waits for someone", async || {
         let tasks = clerk.list("/tasks?state=open").await;
-        (tasks.len() + clerk.list("/approvals?state=pending").await.len() == 4).then_some(tasks)
+        (tasks.len() + clerk.list("/approvals?state=pending&mine=&cursor=").await.len() == 4).then_some(tasks)
     })
     .await;
     assert!(held.len() >= 3 && held.iter().all(|task| task["kind"] == "form"), "{held:?}");
