@@ -85,9 +85,9 @@ impl<'a> Field<'a> {
         })
     }
 
-    pub fn files(self) -> Markup {
+    pub fn files(self, several: bool) -> Markup {
         self.labelled(html! {
-            input id=(self.name) name=(self.name) type="file" multiple
+            input id=(self.name) name=(self.name) type="file" multiple[several]
                 aria-describedby=[self.described_by()] aria-invalid=[self.invalid()];
         })
     }
@@ -95,16 +95,24 @@ impl<'a> Field<'a> {
     /// One of `options`, each a value and its label: radio buttons, or a menu if they are many.
     pub fn choice(self, options: &[(&str, &str)], chosen: &str) -> Markup {
         if options.len() > 8 {
-            return self.labelled(html! {
-                select id=(self.name) name=(self.name) aria-describedby=[self.described_by()] aria-invalid=[self.invalid()] {
-                    option value="" { @if self.optional { "No answer" } @else { "Choose…" } }
-                    @for &(value, label) in options { option value=(value) selected[value == chosen] { (label) } }
-                }
-            });
+            let unanswered = ("", if self.optional { "No answer" } else { "Choose…" });
+            let is_offered = options.iter().any(|(value, _)| value.is_empty());
+            return self.menu(&[(!is_offered).then_some(unanswered).as_slice(), options].concat(), chosen);
         }
         self.group(html! {
             @for &(value, label) in options.iter().chain(self.optional.then_some(&("", "No answer"))) {
                 label.option { input type="radio" name=(self.name) value=(value) checked[value == chosen]; (text(label)) }
+            }
+        })
+    }
+
+    /// One of `options`, each a value and its label, in the least room.
+    pub fn menu<V: AsRef<str>, L: AsRef<str>>(self, options: &[(V, L)], chosen: &str) -> Markup {
+        self.labelled(html! {
+            select id=(self.name) name=(self.name) aria-describedby=[self.described_by()] aria-invalid=[self.invalid()] {
+                @for (value, label) in options {
+                    option value=(value.as_ref()) selected[value.as_ref() == chosen] { (label.as_ref()) }
+                }
             }
         })
     }
@@ -127,7 +135,7 @@ impl<'a> Field<'a> {
     }
 
     fn title(self) -> Markup {
-        html! { (self.label) @if self.optional { span.muted { " (optional)" } } }
+        html! { (self.label) @if self.optional && self.invalid().is_none() { span.muted { " (optional)" } } }
     }
 
     fn notes(self) -> Markup {

@@ -30,20 +30,6 @@ pub fn inline_controls(controls: Markup, submit: &str) -> Markup {
     html! { div.inline-controls { (controls) (button(Weight::Plain, submit)) } }
 }
 
-/// One of `options`, each a value and its label, in the least room.
-pub fn menu<V: AsRef<str>, L: AsRef<str>>(field: Field<'_>, options: &[(V, L)], chosen: &str) -> Markup {
-    html! {
-        div.field {
-            label for=(field.name) { (field.label) }
-            select id=(field.name) name=(field.name) {
-                @for (value, label) in options {
-                    option value=(value.as_ref()) selected[value.as_ref() == chosen] { (label.as_ref()) }
-                }
-            }
-        }
-    }
-}
-
 /// The filters in force: each its words, and the address of the list without it.
 pub fn chips(filters: &[(String, String)], without_any: &str) -> Markup {
     html! {
@@ -59,7 +45,7 @@ pub fn chips(filters: &[(String, String)], without_any: &str) -> Markup {
 }
 
 pub(crate) fn examples() -> Examples {
-    let state = |name| menu(Field::new(name, "State", &[]), &[("", "Any"), ("done", "Done")], "done");
+    let state = |name| Field::new(name, "State", &[]).menu(&[("", "Any"), ("done", "Done")], "done");
     let link = || "/cases".to_owned();
     vec![
         ("Search", search_form("/cases", "Search the examples", &awkward(), true, state("example-state"))),

@@ -31,7 +31,7 @@ pub use control::{Field, Weight, button, hidden, link_button};
 pub use diff::diff;
 pub use document::{Mail, document};
 pub use feedback::{Problem, Tone, banner, empty_state, error_summary, receipt, tag};
-pub use filters::{chips, inline_controls, menu, search_form};
+pub use filters::{chips, inline_controls, search_form};
 pub use form::{Form, Posted};
 pub use graph::{Node, graph};
 pub use layout::{

@@ -6,6 +6,7 @@ use crate::humanize;
 
 /// Longer strings get a box of several lines.
 const LONGEST_LINE: u64 = 320;
+const LONGEST_PARAGRAPH: u64 = 1_000;
 /// References can make a small schema describe a vast form. What lies past this many is free-form.
 const MOST_REFERENCES: usize = 1_000;
 
@@ -20,7 +21,8 @@ pub(crate) struct Shape<'s> {
 pub(crate) enum Kind<'s> {
     Fixed(&'s Value),
     Text {
-        long: bool,
+        /// The least that its box shows.
+        lines: u8,
         format: Option<&'s str>,
         may_be_empty: bool,
     },
@@ -56,7 +58,7 @@ impl<'s> Choice<'s> {
     pub fn new(value: &'s Value, title: Option<&str>) -> Self {
         let label = match (title, value) {
             (Some(title), _) => title.to_owned(),
-            (_, Value::String(name)) if name.chars().all(|c| c.is_ascii_lowercase() || c == '_') => {
+            (_, Value::String(name)) if name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_')) => {
                 humanize(name)
             }
             (_, Value::String(words)) => words.clone(),
@@ -205,8 +207,14 @@ impl<'s> Reader<'s> {
                 Kind::Object(Vec::new())
             }
             (.., ["string"]) => Kind::Text {
-                long: word(schema, "contentMediaType").is_some_and(|media| media.starts_with("text/"))
-                    || number("maxLength").is_some_and(|most| most > LONGEST_LINE),
+                lines: match number("maxLength") {
+                    _ if word(schema, "contentMediaType").is_some_and(|media| media.starts_with("text/")) => {
+                        6
+                    }
+                    None | Some(..=LONGEST_LINE) => 1,
+                    Some(..=LONGEST_PARAGRAPH) => 2,
+                    Some(_) => 6,
+                },
                 format: word(schema, "format"),
                 may_be_empty: number("minLength") == Some(0),
             },

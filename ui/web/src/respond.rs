@@ -11,6 +11,8 @@ use maud::html;
 
 use crate::visit::User;
 
+pub const NO_SUCH_PAGE: &str = "This address names no page of the list. Start from the first page.";
+
 fn start(status: StatusCode) -> HttpResponseBuilder {
     let mut response = HttpResponse::build(status);
     response
@@ -108,24 +110,39 @@ pub fn cause(error: &Error) -> String {
     error.to_string()
 }
 
+/// The page for an error that no form shows.
 pub fn failure(user: Option<&User>, error: &Error) -> HttpResponse {
-    let status = status_of(error);
+    let (status, posted) = (status_of(error), user.is_some_and(|user| user.visit.is_post()));
     let (title, advice) = match error {
-        Error::Unauthenticated(_) => ("You are not signed in", ""),
+        Error::Unauthenticated(_) => ("This link does not work", ""),
         Error::Forbidden(_) => ("You cannot do this", ""),
+        Error::NotFound(_) if posted => ("Not found", "It may have been dealt with a moment ago."),
         Error::NotFound(_) => ("Not found", "The address may be mistyped, or it may not be yours to see."),
         Error::Tampered(_) => ("This cannot be trusted", "Tell an admin."),
         Error::TooLarge(_) => ("That is too large", "Go back and send less."),
         Error::TooOften(_) => ("Too many attempts", ""),
-        Error::Invalid(_) => ("That could not be read", ""),
+        Error::Invalid(_) if posted => ("That form could not be read", ""),
+        Error::Invalid(_) => ("This address could not be read", ""),
         _ if status.is_server_error() => {
-            ("Something went wrong", "Try again in a moment. If it happens again, tell an admin.")
+            ("Something went wrong", "Reload this page in a moment. If it happens again, tell an admin.")
         }
         _ => ("This has changed", ""),
     };
-    let cause = cause(error);
-    let (label, href) =
-        if user.is_some() { ("Go to the inbox", "/inbox") } else { ("Go to sign in", "/sign-in") };
+    let cause = match error {
+        Error::Invalid(errors) if errors.0.iter().any(|error| error.field == "cursor") => {
+            NO_SUCH_PAGE.to_owned()
+        }
+        error => cause(error),
+    };
+    let (label, href) = match (user, error) {
+        (Some(user), Error::Invalid(_) | Error::Stale(_)) if posted => {
+            ("See the page as it is now", user.visit.path())
+        }
+        (Some(user), Error::Invalid(_)) => ("Start again", user.visit.path()),
+        // While the database is away, someone who is signed in comes without a user too.
+        (None, _) if !status.is_server_error() => ("Go to sign in", "/sign-in"),
+        _ => ("Go to the inbox", "/inbox"),
+    };
     let content = html! {
         h1 { (title) }
         p.narrow { (kit::message(&cause)) " " (advice) }
@@ -144,4 +161,20 @@ pub fn problems(error: Error, at_field: impl Fn(&FieldError) -> Problem) -> Resu
         Error::Stale(why) | Error::TooLarge(why) | Error::TooOften(why) => Ok(vec![Problem::general(why)]),
         other => Err(other),
     }
+}
+
+/// The status and the [`problems`] of a form with one `field`, which its messages call `subject`.
+pub fn refusal(error: Error, field: &str, subject: &str) -> Result<(StatusCode, Vec<Problem>), Error> {
+    Ok((
+        status_of(&error),
+        problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?,
+    ))
+}
+
+/// The [`problems`] of a form, by the name and label of each of its fields.
+pub fn labelled_problems(error: Error, labels: &[(&str, &str)]) -> Result<Vec<Problem>, Error> {
+    problems(error, |error| match labels.iter().find(|(name, _)| *name == error.field) {
+        Some((name, label)) => Problem::at(name, format!("{label} {}", error.message)),
+        None => Problem::general(format!("`{}` {}", error.field, error.message)),
+    })
 }

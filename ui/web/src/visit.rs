@@ -5,7 +5,7 @@ use std::str::FromStr;
 use actix_web::{
     HttpRequest, HttpResponse, Route,
     cookie::{Cookie, SameSite},
-    http::StatusCode,
+    http::{Method, StatusCode},
     web,
 };
 use countersign_kit::{self as kit, Account, Page, Weight};
@@ -24,7 +24,7 @@ pub const SESSION: &str = "countersign-session";
 const VISITOR: &str = "countersign-visitor";
 
 /// Query parameters that ask for a receipt, which links and forms must not carry on.
-const SAID_ONCE: &[&str] = &["decided"];
+const SAID_ONCE: &[&str] = &["decided", "checked", "done"];
 
 /// A request from anyone.
 #[derive(Clone)]
@@ -120,6 +120,10 @@ impl Visit {
 
     pub fn path(&self) -> &str {
         self.request.path()
+    }
+
+    pub fn is_post(&self) -> bool {
+        self.request.method() == Method::POST
     }
 
     /// The site's address, as the browser that posted a form knows it. The caller has checked both headers.

@@ -90,7 +90,7 @@ impl Draft {
         let typed = self.text().trim();
         let read = match &shape.kind {
             Kind::Fixed(value) => Ok((*value).clone()),
-            Kind::Text { long: true, .. } => Ok(self.text().into()),
+            Kind::Text { lines: 2.., .. } => Ok(self.text().into()),
             Kind::Text { .. } => Ok(typed.into()),
             Kind::Choice(choices) => {
                 let choice = choices.iter().find(|choice| choice.key == typed);

@@ -95,7 +95,7 @@ fn kind_of<'s>(samples: &[&Value]) -> Kind<'s> {
         KEPT
     } else {
         let long = samples.iter().filter_map(|value| value.as_str()).any(|text| text.len() > LONGEST_LINE);
-        Kind::Text { long, format: None, may_be_empty: true }
+        Kind::Text { lines: if long { 6 } else { 1 }, format: None, may_be_empty: true }
     }
 }
 

@@ -22,6 +22,10 @@ pub(super) fn removal(row: &str) -> String {
     format!("{row}:remove")
 }
 
+pub(super) fn remover(row: &str, label: &str) -> Markup {
+    checkbox(&removal(row), false, html! { "Remove " (label.to_lowercase()) })
+}
+
 /// `busy` are the names of controls that must be in view.
 pub(super) fn folded<'a>(
     name: &str,
@@ -39,7 +43,7 @@ pub(super) fn folded<'a>(
     html! {
         details.form-row open[row.is_blank() || busy.any(within)] {
             summary { @if summary.trim().is_empty() { (label) } @else { (text(&summary)) } }
-            div.stack { (fields) (checkbox(&removal(name), false, html! { "Remove " (label.to_lowercase()) })) }
+            div.stack { (fields) (remover(name, label)) }
         }
     }
 }

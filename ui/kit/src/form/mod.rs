@@ -96,6 +96,8 @@ impl<'s> Form<'s> {
         let problem = |error: &FieldError| {
             let (steps, label) = self.shape.locate(&error.field);
             let label = if label.is_empty() { self.label() } else { &label };
+            let label =
+                if label.ends_with('?') { format!("The answer to “{label}”") } else { label.to_owned() };
             let has_control = !steps.is_empty() || !matches!(self.shape.kind, Kind::Object(_));
             let name = steps.iter().fold(ROOT.to_owned(), |name, step| child(&name, step));
             Problem { field: has_control.then_some(name), message: format!("{label} {}", error.message) }

@@ -7,6 +7,9 @@ use crate::{
     text,
 };
 
+const LETTERS_A_LINE: usize = 80;
+const MOST_LINES: usize = 20;
+
 pub(super) struct Renderer<'a> {
     pub problems: &'a [Problem],
     pub growing: Option<&'a str>,
@@ -24,7 +27,9 @@ impl Renderer<'_> {
         html! {
             @for (property, draft) in properties.iter().zip(draft.parts()) {
                 @let (name, label) = (child(parent, property.name), property.label());
-                @let optional = !property.required || property.shape.nullable;
+                // Giving no answer to a choice that has a default is the same as choosing that.
+                @let has_answer = property.shape.default.is_some_and(|value| !value.is_null()) && matches!(property.shape.kind, Kind::Choice(_));
+                @let optional = property.shape.nullable || !(property.required || has_answer);
                 (self.field(&property.shape, draft, Field { optional, ..Field::new(&name, &label, self.problems) }))
             }
         }
@@ -35,8 +40,9 @@ impl Renderer<'_> {
         match &shape.kind {
             Kind::Fixed(_) => html! {},
             Kind::Text { format: Some(kind @ ("email" | "date")), .. } => field.input(kind, "off", typed),
-            Kind::Text { long, .. } if *long || typed.contains(['\n', '\r']) => {
-                field.textarea(typed.lines().count().saturating_add(2).clamp(6, 20) as u8, typed)
+            Kind::Text { lines, .. } if *lines > 1 || typed.contains(['\n', '\r']) => {
+                let needed = typed.lines().map(|line| line.len() / LETTERS_A_LINE + 1).sum::<usize>() + 1;
+                field.textarea(needed.clamp(usize::from(*lines), MOST_LINES) as u8, typed)
             }
             Kind::Text { .. } => field.input("text", "off", typed),
             Kind::Integer | Kind::Number => field.number(typed),
@@ -65,6 +71,8 @@ impl Renderer<'_> {
                 }
             };
         }
+        // Such an item cannot always be emptied: a radio button stays chosen.
+        let has_parts = matches!(item.kind, Kind::Object(_));
         let blank = (rows.is_empty() || self.growing == Some(list.name)).then(|| Draft::blank(item));
         html! {
             div.nested {
@@ -73,13 +81,16 @@ impl Renderer<'_> {
                     (hidden(&row_marker(&name), ""))
                     @let fields = self.field(item, row, Field::new(&name, &label, self.problems));
                     @let busy = self.problems.iter().filter_map(|problem| problem.field.as_deref()).chain(self.growing);
-                    @if folding::folds(item) { (folding::folded(&name, &label, row, busy, fields)) } @else { (fields) }
+                    @if folding::folds(item) { (folding::folded(&name, &label, row, busy, fields)) } @else {
+                        (fields)
+                        @if has_parts && !row.is_blank() { (folding::remover(&name, &label)) }
+                    }
                 }
                 div.actions {
                     button.button name=(ADD) value=(list.name) formaction={ "#" (list.name) } {
                         "Add another" span.unseen { " to " (list.label) }
                     }
-                    @if !folding::folds(item) { span.muted { "To remove one, leave it empty." } }
+                    @if !has_parts { span.muted { "To remove one, leave it empty." } }
                 }
             }
         }

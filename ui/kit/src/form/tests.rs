@@ -100,3 +100,17 @@ fn a_schema_that_contains_itself_makes_a_finite_form() {
     let fields = posted(&[("value.next.next", r#"{"next": {}}"#)]);
     assert_eq!(Form::posted(&schema, &fields).value().unwrap(), json!({"next": {"next": {"next": {}}}}));
 }
+
+#[test]
+fn an_item_whose_radio_button_is_chosen_can_be_removed() {
+    let schema = schema();
+    let mut fields = vec![
+        ("value.text", "a"),
+        ("value.kind", "1"),
+        ("value.lines.0:row", ""),
+        ("value.lines.0.paid", "true"),
+    ];
+    assert!(Form::posted(&schema, &posted(&fields)).fields(&[]).0.contains(r#"name="value.lines.0:remove""#));
+    fields.push(("value.lines.0:remove", "on"));
+    assert_eq!(Form::posted(&schema, &posted(&fields)).value().unwrap().get("lines"), None);
+}

@@ -82,7 +82,7 @@ pub async fn give_code(visit: &Visit, Submission { fields, .. }: Submission) -> 
             sign_in_form(visit, status_of(&late), "", &[Problem::general(late.to_string())]).await
         }
         Err(error) => {
-            code_form(visit, status_of(&error), &super::admin::problems(error, &[("code", "That code")])?)
+            code_form(visit, status_of(&error), &respond::labelled_problems(error, &[("code", "That code")])?)
         }
     }
 }
@@ -178,7 +178,7 @@ fn password_form(user: &User, status: StatusCode, problems: &[Problem]) -> HttpR
         div.actions { (kit::button(Weight::Primary, "Save password")) span.muted { "This signs you out everywhere else." } }
     };
     let content = html! {
-        (IdentityBar { title, facts: vec![kit::text(user.actor.email())], ..IdentityBar::default() })
+        (IdentityBar { parent: Some(("My account", "/account")), title, facts: vec![kit::text(user.actor.email())], actions: None })
         div.narrow.stack {
             @if user.visit.query("saved").is_some() {
                 (kit::banner(Tone::Good, "Your password is saved", html! { a href="/" { "Back to work" } }))

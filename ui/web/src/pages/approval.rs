@@ -257,7 +257,7 @@ fn effect(view: &ApprovalView) -> Markup {
         div.model-words { (action::effect(&action.payload, view.record_schema.as_ref().or(action::schema(view)), &|text| model.within(text))) }
         @let files = FileRef::find_all(&action.payload);
         @if !files.is_empty() { h3 { "Download the files that your decision covers" } (evidence::downloads(&view.case, &files)) }
-        (action::route(&action.route).row_if("Effect", changes))
+        div.ruled { (action::route(&action.route).row_if("Effect", changes)) }
         h3 { "What went into each value" }
         (provenance::fields(view))
     };

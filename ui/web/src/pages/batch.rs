@@ -122,7 +122,7 @@ fn tick_row(user: &User, index: usize, row: &ApprovalRow, list: List, tick_all: 
     let review = row.review.as_ref().filter(|_| list == List::Reviewed);
     let effect = html! {
         (action::effect(&row.payload, row.payload_schema.as_ref().map(|schema| schema.json()), &|_| Vec::new()))
-        (action::route(&row.route))
+        div.ruled { (action::route(&row.route)) }
     };
     // Its page says what happened to it, which may be that it was sent before.
     let revised = row.revision > 1;

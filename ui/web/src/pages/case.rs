@@ -47,9 +47,10 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
     };
     let Err(error) = outcome else { return Ok(redirect(&user.visit.with_query(&[]))) };
     let status = respond::status_of(&error);
-    let problems = respond::problems(error, |error| {
-        Problem::at(&error.field, format!("The {} {}", error.field, error.message))
-    })?;
+    let problems = respond::labelled_problems(
+        error,
+        &[("text", "The reply"), ("reason", "The reason"), ("step", "The step")],
+    )?;
     render(user, status, &Refused { fields, problems }).await
 }
 

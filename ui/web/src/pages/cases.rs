@@ -66,15 +66,8 @@ impl Choices {
         self
     }
 
-    fn with(self, name: &'static str, value: &str) -> Self {
-        let mut choices = self.without(name);
-        choices.0.push((name, value.to_owned()));
-        choices
-    }
-
     fn address(&self, path: &str) -> String {
-        let query = serde_urlencoded::to_string(&self.0).unwrap_or_default();
-        if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+        respond::address(path, self.0.iter().map(|(name, value)| (*name, value.as_str())))
     }
 }
 
@@ -100,8 +93,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         @if !cases.items.is_empty() { (kit::link_button(Weight::Plain, "Export as CSV", &choices.address("/cases.csv"))) }
         @if let Some(button) = new_case::button(user, Weight::Primary) { (button) }
     };
-    let first = user.visit.query("cursor").map(|_| choices.address(PATH));
-    let next = cases.next.as_ref().map(|next| choices.clone().with("cursor", next).address(PATH));
+
     let content = html! {
         (IdentityBar { title: "Cases", actions: Some(actions), ..IdentityBar::default() })
         (kit::error_summary(&problems))
@@ -115,16 +107,14 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         } @else if problems.is_empty() {
             (nothing(&choices, !chips.is_empty()))
         }
-        (kit::pager(first.as_deref(), next.as_deref()))
+        (user.pager("cursor", cases.next.as_deref()))
     };
     Ok(respond::page(status, user.frame("Cases", content)))
 }
 
 fn problem(parameter: &str, message: &str) -> Problem {
     match (parameter, FILTERS.iter().find(|(name, _)| *name == parameter)) {
-        ("cursor", _) => {
-            Problem::general("This address names no page of the list. Start from the first page.")
-        }
+        ("cursor", _) => Problem::general(respond::NO_SUCH_PAGE),
         ("to", _) if message.contains("`from`") => {
             Problem::at("to", "The last day must not be before the first")
         }
@@ -176,7 +166,7 @@ fn controls(choices: &Choices, menus: &[(&str, Options)], problems: &[Problem]) 
         @for (name, label) in FILTERS.iter().skip(1).chain(sort) {
             @let field = Field::new(name, label, problems);
             @match menus.iter().find(|(known, _)| known == name) {
-                Some((_, options)) => (kit::menu(field, options, choices.get(name))),
+                Some((_, options)) => (field.menu(options, choices.get(name))),
                 None => (field.input("date", "off", choices.get(name))),
             }
         }

@@ -51,7 +51,7 @@ fn card(user: &User, link: &ChatLinkView) -> Markup {
     let status =
         if link.linked_at.is_some() { (Tone::Good, "Linked") } else { (Tone::Neutral, "Not linked") };
     let content = html! {
-        p { (kit::text(&link.account)) @if let Some(at) = link.linked_at { ", since " (kit::time(at)) } }
+        p { "Account " strong { (kit::text(&link.account)) } @if let Some(at) = link.linked_at { ", linked since " (kit::time(at)) } }
         @if link.linked_at.is_some() {
             (user.form(html! { div { (kit::named_button(Weight::Plain, "Unlink", &link.title, ("unlink", &link.channel))) } }))
         }

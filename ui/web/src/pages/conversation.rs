@@ -46,9 +46,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         Ok(case) => return Ok(redirect(&format!("/cases/{case}#conversation"))),
         Err(error) => error,
     };
-    let status = respond::status_of(&error);
-    let problems =
-        respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    let (status, problems) = respond::refusal(error, field, subject)?;
     alone(user, status, &fields, &problems).await
 }
 

@@ -5,7 +5,7 @@ use countersign_kit::{self as kit, Chart, Field, IdentityBar, Stat, Table};
 use countersign_platform::{AGES, DECISION_TIMES, DayFigures, Error, Figures, Result, Statistics};
 use maud::{Markup, html};
 
-use crate::visit::User;
+use crate::{respond, visit::User};
 
 const PERIODS: [(&str, &str); 4] =
     [("7", "Last 7 days"), ("30", "Last 30 days"), ("91", "Last 13 weeks"), ("364", "Last 52 weeks")];
@@ -34,8 +34,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let characters = platform.characters(actor).into_iter().map(|character| (character.slug, character.name));
     let options: Vec<_> = [(String::new(), "All".to_owned())].into_iter().chain(characters).collect();
     let controls = html! {
-        (kit::menu(Field::new("character", "Character", &[]), &options, character.as_deref().unwrap_or_default()))
-        (kit::menu(Field::new("days", "Period", &[]), &PERIODS, &days))
+        (Field::new("character", "Character", &[]).menu(&options, character.as_deref().unwrap_or_default()))
+        (Field::new("days", "Period", &[]).menu(&PERIODS, &days))
     };
     let total = &statistics.total;
     let content = html! {
@@ -74,8 +74,7 @@ fn abstained(figures: &Figures) -> String {
 
 fn headlines(Statistics { total, days, .. }: &Statistics, character: Option<&str>) -> Markup {
     let list = |name, value: &str| {
-        let pairs = [(name, Some(value)), ("character", character)];
-        format!("/cases?{}", serde_urlencoded::to_string(pairs).unwrap_or_default())
+        respond::address("/cases", [(name, value), ("character", character.unwrap_or_default())])
     };
     let first = days.first().map(|day| day.start.utc().format("%F").to_string()).unwrap_or_default();
     let steps = format!("{} of {} model steps", number(total.abstentions), number(total.model_steps));

@@ -7,7 +7,7 @@ use countersign_types::{Id, Timestamp};
 use maud::{Markup, html};
 
 use crate::{
-    parts::{address, entry},
+    parts::entry,
     respond::{self, redirect},
     submission::Submission,
     visit::User,
@@ -34,12 +34,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         }
         found => found?,
     };
-    let page_at = |cursor: &str| {
-        address::with_query(
-            "/ledger",
-            &[("case", case), ("person", person), ("from", from), ("until", until), ("cursor", cursor)],
-        )
-    };
+    let known = people.iter().map(|person| (person.id.to_string(), person.email.as_str()));
+    let known = Vec::from_iter([(String::new(), "Anyone")].into_iter().chain(known));
     let row = |recorded: &EntryView| {
         let case = recorded.subject.filter(|_| is_about_case(recorded));
         let account = || people.iter().find(|person| Some(person.id) == recorded.subject);
@@ -61,13 +57,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         (kit::card("Verification", None, verification(&state)))
         form.inline-fields role="search" action="/ledger" {
             (Field::new("case", "Case id or address", &problems).input("text", "off", case))
-            div.field {
-                label for="person" { "Person" }
-                select #person name="person" {
-                    option value="" { "Anyone" }
-                    @for known in &people { option value=(known.id) selected[filter.person == Some(known.id)] { (known.email) } }
-                }
-            }
+            (Field::new("person", "Person", &problems).menu(&known, person))
             (Field::new("from", "From (UTC)", &problems).input("datetime-local", "off", from))
             (Field::new("until", "Before (UTC)", &problems).input("datetime-local", "off", until))
             (kit::button(Weight::Plain, "Filter"))
@@ -80,7 +70,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
                 (Table { caption: "Entries, newest first", headings: ["What happened", "About", "By", "When", "Number"], rows: found.items.iter().map(row).collect() })
             }
             @if let Some(case) = filter.subject.filter(|_| found.items.iter().any(is_about_case)) { div { (case_file_link(case)) } }
-            (kit::pager(user.visit.query("cursor").map(|_| page_at("")).as_deref(), found.next.as_deref().map(page_at).as_deref()))
+            (user.pager("cursor", found.next.as_deref()))
         }
     };
     let mut page = user.frame("Ledger", content);

@@ -123,7 +123,7 @@ fn questions(user: &User, slug: &str, form: &Form<'_>, attempt: &Attempt, split:
     let fields = html! {
         (attempt.field())
         (form.fields(problems))
-        (Field::new("files", "Files", problems).optional().hint(&limits).files())
+        (Field::new("files", "Files", problems).optional().hint(&limits).files(true))
         (kit::checkbox(SPLIT, split, per_file))
         div { (kit::button(Weight::Primary, "Open the case")) }
     };

@@ -11,7 +11,7 @@ use maud::{Markup, html};
 use super::admin;
 use crate::{
     parts::grants,
-    respond::{redirect, status_of_form},
+    respond::{self, redirect, status_of_form},
     submission::Submission,
     visit::User,
 };
@@ -47,7 +47,7 @@ pub async fn change(user: &User, Submission { fields, .. }: Submission) -> Resul
             created.map(|secret| new_token(user, fields.get("name"), &secret))
         }
     };
-    done.or_else(|error| Ok(show(user, &fields, &admin::problems(error, &LABELS)?)))
+    done.or_else(|error| Ok(show(user, &fields, &respond::labelled_problems(error, &LABELS)?)))
 }
 
 async fn delegate(user: &User, fields: &Posted) -> Result<()> {

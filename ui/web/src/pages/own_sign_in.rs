@@ -7,7 +7,7 @@ use maud::{Markup, html};
 
 use super::admin;
 use crate::{
-    respond::{redirect, status_of_form},
+    respond::{self, redirect, status_of_form},
     submission::Submission,
     visit::{SESSION, User},
 };
@@ -38,7 +38,7 @@ fn second_factor(user: &User) -> Markup {
     let left = user.actor.view().recovery_codes;
     let button = |weight, label, action| kit::named_button(weight, label, "", ("do", action));
     let content = html! {
-        p { "Every sign-in also takes a code from an authenticator app on your phone." }
+        p { "With this on, every sign-in also takes a code from an authenticator app on your phone." }
         @if let Some(left) = left { p { "You have " (kit::count(left, "recovery code")) " left." } }
         @if !user.platform.signed_in_recently(&user.actor) {
             div { (kit::link_button(Weight::Plain, "Sign in again to change this", &format!("/sign-in?next={HERE}"))) }
@@ -76,7 +76,7 @@ async fn confirm(user: &User, ticket: &str, code: &str) -> Result<HttpResponse> 
             user.visit.with_cookie(page, SESSION, Some(session.reveal()))
         }
         Err(error @ Error::Invalid(_)) => {
-            offer(user, Some(ticket), &admin::problems(error, &[("code", "The code")])?)
+            offer(user, Some(ticket), &respond::labelled_problems(error, &[("code", "The code")])?)
         }
         Err(error) => Err(error),
     }

@@ -1,6 +1,6 @@
 //! Sampled actions that ran by themselves, for an approver to look at afterwards.
 
-use actix_web::{HttpResponse, http::StatusCode};
+use actix_web::HttpResponse;
 use countersign_kit::{self as kit, Field, IdentityBar, Problem, Table, Tone, Weight};
 use countersign_platform::{InboxFilter, ItemId, PageRequest, Result, SpotCheckView};
 use maud::{Markup, html};
@@ -11,8 +11,8 @@ pub const TITLE: &str = "Spot checks";
 pub const PATH: &str = "/spot-checks";
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
-    let page = PageRequest { limit: None, cursor: user.visit.query("cursor") };
-    let waiting = user.platform.spot_checks(&user.actor, &InboxFilter::default(), &page).await?;
+    let waiting =
+        user.platform.spot_checks(&user.actor, &InboxFilter::default(), &user.paging("cursor")).await?;
     let rows = waiting.items.iter().map(|row| {
         let link = html! { a href=(format!("/approvals/{}", row.id)) { (kit::text(&row.case_title)) } };
         [link, kit::text(&row.title), kit::text(&row.character_name), kit::time(row.proposed_at)]
@@ -28,7 +28,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
             (user.pager("cursor", waiting.next.as_deref()))
         }
     };
-    Ok(respond::page(StatusCode::OK, user.frame(TITLE, content)))
+    Ok(user.page(TITLE, content))
 }
 
 /// Returns where to go next.

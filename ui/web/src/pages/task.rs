@@ -106,9 +106,7 @@ fn render(
         TaskKind::Failed => Some("This step did not work"),
     };
     let work = html! {
-        @if !view.open {
-            (kit::banner(Tone::Neutral, "This task is closed", html! { p { "See what came of it in " (case::link(case)) "." } }))
-        } @else if !view.can_complete {
+        @if !view.can_complete {
             (kit::banner(Tone::Neutral, "You may read this task, but not complete it", html! {}))
         } @else if assignee.is_some() && !view.claimed && problems.is_empty() {
             (kit::banner(Tone::Neutral, "Someone else has this task", html! { p { "Take it over to complete it yourself." } }))
@@ -128,8 +126,13 @@ fn render(
     let content = html! {
         (IdentityBar { parent: Some(("Inbox", "/inbox")), title: &task.step_title, facts, actions: claim::button(user, assignee, view.claimed, &view.takers) })
         (kit::error_summary(problems))
-        @if let Some(why) = why.filter(|_| view.open) { (kit::banner(tone, why, html! { p { (kit::message(&task.reason)) } })) }
-        (kit::columns(background(view), work))
+        @if view.open {
+            @if let Some(why) = why { (kit::banner(tone, why, html! { p { (kit::message(&task.reason)) } })) }
+            (kit::columns(background(view), work))
+        } @else {
+            (kit::banner(Tone::Neutral, "This task is closed", html! { p { "See what came of it in " (case::link(case)) "." } }))
+            (kit::columns(background(view), html! {}))
+        }
     };
     respond::page(status, user.frame(&task.step_title, content))
 }
@@ -149,7 +152,7 @@ fn background(view: &TaskView) -> Markup {
             (kit::card("What you need to know", None, kit::value(shown, None)))
         }
         @if let Some(action) = &view.action {
-            @let content = html! { (action::effect(&action.payload, None, &|_| Vec::new())) (action::route(&action.route)) (action::votes(action)) };
+            @let content = html! { (action::effect(&action.payload, None, &|_| Vec::new())) div.ruled { (action::route(&action.route)) } (action::votes(action)) };
             (kit::card(&action.title, Some(words::tag(words::action(action.state))), content))
         }
         (trace::hidden_text(view.model_work.as_slice()))

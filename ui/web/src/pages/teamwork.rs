@@ -31,9 +31,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         ("comment", "The comment", platform.add_comment(actor, case, fields.get("comment")).await)
     };
     let Err(error) = outcome else { return Ok(redirect(&format!("/cases/{case}#team"))) };
-    let status = respond::status_of(&error);
-    let problems =
-        respond::problems(error, |error| Problem::at(field, format!("{subject} {}", error.message)))?;
+    let (status, problems) = respond::refusal(error, field, subject)?;
     alone(user, status, &fields, &problems).await
 }
 
@@ -72,7 +70,7 @@ async fn content(user: &User, case: &CaseView, typed: &str, problems: &[Problem]
         @if case.can_work {
             (user.form_to(&address, html! {
                 (kit::hidden("do", "assign"))
-                (kit::inline_controls(kit::menu(Field::new("to", "Assigned to", problems), &options, chosen), "Assign"))
+                (kit::inline_controls(Field::new("to", "Assigned to", problems).menu(&options, chosen), "Assign"))
             }))
         } @else {
             p { "Assigned to " (kit::text(assignee.as_ref().map_or("nobody", |person| &person.name))) }

@@ -50,9 +50,10 @@ pub fn reassign(user: &User, takers: &[PersonView]) -> Markup {
     let mut options: Vec<_> =
         takers.iter().zip(&labels).map(|(person, label)| (&*person.email, &**label)).collect();
     options.sort_by_key(|(_, label)| *label);
+    options.insert(0, ("", "Nobody: put it in everyone's inbox"));
     let fields = html! {
         (kit::hidden("do", "assign"))
-        (Field::new("to", "Assign it to", &[]).hint("Choose nobody to put it back in everyone's inbox.").choice(&options, ""))
+        (Field::new("to", "Assign it to", &[]).choice(&options, ""))
         div { (kit::button(Weight::Plain, "Assign")) }
     };
     html! { @if !takers.is_empty() { (kit::disclosure("reassign", "Assign it to someone", false, user.form_here(fields))) } }

@@ -1,7 +1,6 @@
 //! What several pages show.
 
 pub mod action;
-pub mod address;
 pub mod claim;
 pub mod entry;
 pub mod evidence;

@@ -82,8 +82,9 @@ pub fn fields(view: &ApprovalView) -> Summary {
                 @if view.origins.get(field).is_some_and(|origins| sources.is_empty() || origins.contains(&Origin::Fixed)) { (kit::tag(Tone::Neutral, "Code and settings")) }
                 @if view.action.by_client { (kit::tag(Tone::Model, "An MCP client")) }
                 @else if view.action.to_sender.is_some() && !view.origins.contains_key(field) { (kit::tag(Tone::Neutral, "The conversation")) }
-                @for (tone, label, step) in sources {
-                    span { (kit::tag(tone, label)) @if let Some(step) = step { " " span.muted { (kit::text(step)) } } }
+                @for alike in sources.chunk_by(|one, next| one.1 == next.1) {
+                    @let steps = Vec::from_iter(alike.iter().filter_map(|(.., step)| *step)).join(" · ");
+                    span { @if let Some(&(tone, label, _)) = alike.first() { (kit::tag(tone, label)) } " " span.muted { (kit::text(&steps)) } }
                 }
             }
         };
@@ -116,7 +117,7 @@ fn edited(view: &ApprovalView, field: &str) -> bool {
 }
 
 fn title(view: &ApprovalView, field: &str) -> String {
-    kit::field_title(field, view.operation.as_ref().map(|operation| operation.input.json()))
+    kit::field_title(field, view.record_schema.as_ref().or(super::action::schema(view)))
 }
 
 /// Each with the title of its step, if it has one.

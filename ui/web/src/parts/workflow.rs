@@ -129,7 +129,19 @@ impl<'c> Level<'c> {
         }
     }
 
-    /// The way back out of a loop, and the graph of the steps that were not skipped.
+    /// A case that closes early cancels every step that it had not reached.
+    fn is_passed_by(&self, step: &StepView) -> bool {
+        match step.status {
+            Some(StepStatus::Skipped) => true,
+            Some(StepStatus::Cancelled) => {
+                !self.actions.contains_key(step.key.as_str())
+                    && !self.loops.contains_key(id_of(step.key.as_str()))
+            }
+            _ => false,
+        }
+    }
+
+    /// The way back out of a loop, and the graph of the steps that were not passed by.
     pub fn overview(&self) -> Markup {
         let node = |step: &StepView, after| {
             let (tone, status) = self.status(step);
@@ -155,7 +167,7 @@ impl<'c> Level<'c> {
         for step in &self.steps {
             let earlier = step.depends_on.iter().filter_map(|id| places.get(id.as_str()));
             let mut place: BTreeSet<_> = earlier.flatten().copied().collect();
-            if step.status != Some(StepStatus::Skipped) {
+            if !self.is_passed_by(step) {
                 nodes.push(node(step, Vec::from_iter(place)));
                 place = BTreeSet::from([nodes.len() - 1]);
             }
@@ -184,13 +196,13 @@ impl<'c> Level<'c> {
         };
         // Most branches of a large workflow do not apply to any one case.
         let (skipped, others): (Vec<&StepView>, Vec<_>) =
-            self.steps.iter().partition(|step| step.status == Some(StepStatus::Skipped));
+            self.steps.iter().partition(|step| self.is_passed_by(step));
         let to_come = others.iter().filter(|step| step.status.is_none()).count();
         let (later, others): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|step| step.status.is_none() && to_come > MOST_LATER_STEPS_IN_VIEW);
         html! {
             (kit::steps(others.into_iter().map(row)))
-            @for (id, name, steps) in [("later-steps", "Steps still to come", later), ("skipped-steps", "Skipped steps", skipped)] {
+            @for (id, name, steps) in [("later-steps", "Steps still to come", later), ("skipped-steps", "Skipped or cancelled steps", skipped)] {
                 @if !steps.is_empty() {
                     @let label = format!("{name} ({})", steps.len());
                     (kit::disclosure(id, &label, false, kit::steps(steps.into_iter().map(row))))

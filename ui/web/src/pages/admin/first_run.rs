@@ -6,7 +6,7 @@ use countersign_platform::{Error, InstalledView, Result, Staffing};
 use maud::html;
 
 use crate::{
-    respond::{redirect, status_of_form},
+    respond::{self, redirect, status_of_form},
     submission::Submission,
     visit::{SESSION, User, Visit},
 };
@@ -37,7 +37,7 @@ pub async fn make_admin(visit: &Visit, Submission { fields, .. }: Submission) ->
         Err(error) => {
             let labels =
                 [("name", "Your name"), ("email", "Your e-mail address"), ("password", "The password")];
-            admin_form(visit, &fields, &super::problems(error, &labels)?)
+            admin_form(visit, &fields, &respond::labelled_problems(error, &labels)?)
         }
     }
 }
@@ -121,7 +121,7 @@ pub async fn staff(user: &User, Submission { fields, .. }: Submission) -> Result
                     let what = if blamed.field.ends_with(".name") { "The name of " } else { "" };
                     Some(vec![Problem::at(field, format!("{what}`{email:.100}` {}", blamed.message))])
                 });
-                misread.map_or_else(|| super::problems(error, &[("password", "That")]), Ok)?
+                misread.map_or_else(|| respond::labelled_problems(error, &[("password", "That")]), Ok)?
             }
         };
     staffing_form(user, &characters, Some(&fields), &problems)

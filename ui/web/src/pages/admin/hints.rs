@@ -43,9 +43,8 @@ fn explain(schema: &mut Value) {
     append(schema, bounds(schema));
     let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
     for (name, part) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-        if let Some(part) = part
-            .as_object_mut()
-            .filter(|part| part.get("type") == Some(&json!("string")) && required.contains(&json!(name)))
+        if let Some(part) =
+            part.as_object_mut().filter(|part| required.contains(&json!(name)) && may_be_empty(part))
         {
             // Without this a form takes an empty text for a missing one.
             part.entry("minLength").or_insert(json!(0));
@@ -59,6 +58,13 @@ fn explain(schema: &mut Value) {
         .into_iter()
         .flat_map(Map::values_mut)
         .for_each(explain);
+}
+
+fn may_be_empty(schema: &Map<String, Value>) -> bool {
+    let fits = |pattern| {
+        Schema::compile(json!({ "pattern": pattern })).is_ok_and(|rule| rule.check(&json!("")).is_ok())
+    };
+    schema.get("type") == Some(&json!("string")) && schema.get("pattern").is_none_or(fits)
 }
 
 fn bounds(schema: &Map<String, Value>) -> Option<String> {

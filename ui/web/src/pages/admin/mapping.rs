@@ -6,7 +6,11 @@ use countersign_platform::{Change, Result};
 use maud::html;
 
 use super::people::ticked;
-use crate::{respond::status_of_form, submission::Submission, visit::User};
+use crate::{
+    respond::{self, status_of_form},
+    submission::Submission,
+    visit::User,
+};
 
 const THEIRS: &str = "The provider's group";
 
@@ -23,9 +27,11 @@ pub async fn change(user: &User, Submission { fields, .. }: Submission) -> Resul
     let provider_group = theirs.unwrap_or(fields.get("provider_group").trim()).to_owned();
     match user.platform.change(&user.actor, Change::MapGroup { provider_group, groups }).await {
         Ok(outcome) => Ok(super::after(user, outcome, user.visit.path())),
-        Err(error) => {
-            show(user, &fields, &super::problems(error, &[("provider_group", THEIRS), ("groups", "Groups")])?)
-        }
+        Err(error) => show(
+            user,
+            &fields,
+            &respond::labelled_problems(error, &[("provider_group", THEIRS), ("groups", "Groups")])?,
+        ),
     }
 }
 

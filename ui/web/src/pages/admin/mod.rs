@@ -16,8 +16,8 @@ pub mod settings;
 pub mod skills;
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, IdentityBar, Problem, Tone};
-use countersign_platform::{Comparison, Error, Outcome, Result, Secret};
+use countersign_kit::{self as kit, IdentityBar, Page, Tone};
+use countersign_platform::{Comparison, Outcome, Secret};
 use maud::{Markup, html};
 
 use crate::{
@@ -25,10 +25,13 @@ use crate::{
     visit::User,
 };
 
-/// Puts a page in the section, with the receipt for a change that led here.
 pub fn frame(user: &User, status: StatusCode, bar: IdentityBar<'_>, content: Markup) -> HttpResponse {
-    let content = html! { (bar) (receipt(user)) (content) };
-    respond::page(status, user.frame(bar.title, content))
+    respond::page(status, page(user, bar, content))
+}
+
+/// A page of the section, with the receipt for a change that led here.
+fn page<'a>(user: &'a User, bar: IdentityBar<'a>, content: Markup) -> Page<'a> {
+    user.frame(bar.title, html! { (bar) (receipt(user)) (content) })
 }
 
 pub fn titled(title: &str) -> IdentityBar<'_> {
@@ -76,14 +79,6 @@ pub fn who_agrees(user: &User) -> &'static str {
 
 pub fn comparisons(comparisons: &[Comparison], headings: [&str; 2]) -> Markup {
     html! { @for one in comparisons.iter().filter(|one| one.before != one.after) { (kit::diff(&one.before, &one.after, one.schema.as_ref(), headings)) } }
-}
-
-/// A refusal that the person can put right, by the labels of a form's fields. Any other error is passed on.
-pub fn problems(error: Error, labels: &[(&str, &str)]) -> Result<Vec<Problem>> {
-    crate::respond::problems(error, |error| match labels.iter().find(|(name, _)| *name == error.field) {
-        Some((name, label)) => Problem::at(name, format!("{label} {}", error.message)),
-        None => Problem::general(format!("`{}` {}", error.field, error.message)),
-    })
 }
 
 fn receipt(user: &User) -> Markup {

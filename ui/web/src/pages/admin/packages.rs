@@ -5,11 +5,8 @@ use countersign_kit::{self as kit, IdentityBar, Summary, Tone, Weight};
 use countersign_platform::{Change, Chosen, Error, InstalledView, Result, SettingsEdit, StepKind};
 use maud::{Markup, html};
 
-use crate::{
-    parts::{address, words},
-    submission::Submission,
-    visit::User,
-};
+use super::people::group_link;
+use crate::{parts::words, submission::Submission, visit::User};
 
 const TABS: [(&str, &str); 5] = [
     ("Package", ""),
@@ -71,10 +68,10 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     let installed = installed.ok_or(Error::NotFound("character"))?;
     let (package, character, oversight) =
         (&installed.package, &installed.package.character, &installed.oversight);
-    let group = |name: &str| html! { a href=(address::with_query("/admin/people", &[("group", name)])) { (kit::text(name)) } };
+
     let about = Summary::default()
-        .row("Staff", group(&oversight.staff))
-        .row("Approvers", group(&oversight.approvers))
+        .row("Staff", group_link(&oversight.staff))
+        .row("Approvers", group_link(&oversight.approvers))
         .row("Highest risk", words::tag(words::risk(character.risk.highest)))
         .row("Autonomy", html! { (kit::humanize(oversight.autonomy.as_str())) span.muted { ", at most " (character.risk.autonomy) } })
         .row("Own policies", if package.policies.is_some() { "Yes. They can only take rights away." } else { "None" })
@@ -117,18 +114,22 @@ fn actions(installed: &InstalledView) -> Markup {
     }
     html! {
         ul.entries {
-            @for (step, action) in actions {
+            @for (index, (step, action)) in actions.into_iter().enumerate() {
+                @let conditions = html! { @for rule in &action.rules { div { p { (kit::text(&rule.because)) } (kit::verbatim(rule.when.source())) } } };
                 li {
                     div {
-                        p { strong { (kit::text(&step.title)) } " " (kit::code(&action.operation.to_string())) }
-                        @for rule in &action.rules {
-                            p { (words::tag(words::risk(rule.to))) " if " (kit::code(rule.when.source())) br; span.muted { (kit::text(&rule.because)) } }
-                        }
+                        p { strong { (kit::text(&step.title)) } }
+                        ul.facts { li { (words::tag(words::risk(action.risk))) } li { (kit::code(&action.operation.to_string())) } }
                         @if !action.steered.is_empty() {
                             p.muted { (kit::message(&format!("Always waits for a person, since untrusted text can decide `{}`.", action.steered.join("`, `")))) }
                         }
+                        @if !action.rules.is_empty() {
+                            div.stack.rules {
+                                @for rule in &action.rules { p { "Raised to " (words::tag(words::risk(rule.to))) " " (kit::text(&rule.because)) } }
+                                (kit::disclosure(&format!("rules-{index}"), "The exact conditions", false, conditions))
+                            }
+                        }
                     }
-                    (words::tag(words::risk(action.risk)))
                 }
             }
         }

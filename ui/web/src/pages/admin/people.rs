@@ -7,7 +7,11 @@ use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Table, T
 use countersign_platform::{Change, GroupView, Outcome, PersonView, Result};
 use maud::{Markup, html};
 
-use crate::{parts::address, respond::status_of_form, submission::Submission, visit::User};
+use crate::{
+    respond::{self, status_of_form},
+    submission::Submission,
+    visit::User,
+};
 
 const ROWS: usize = 50;
 
@@ -27,10 +31,8 @@ pub async fn list(user: &User) -> Result<HttpResponse> {
         @if !group.is_empty() { " in " (kit::code(&group)) }
     }];
     people.retain(|person| person.email > after);
-    let page_after = |email: &str| {
-        address::with_query("/admin/people", &[("q", &words), ("group", &group), ("after", email)])
-    };
-    let next = people.get(ROWS - 1).filter(|_| people.len() > ROWS).map(|last| page_after(&last.email));
+
+    let next = people.get(ROWS - 1).filter(|_| people.len() > ROWS).map(|last| last.email.as_str());
     let rows = people.iter().take(ROWS).map(|person| {
         [
             html! { a href={ "/admin/people/" (person.id) } { (kit::text(&person.name)) } span.muted { (kit::text(&person.email)) } },
@@ -41,6 +43,7 @@ pub async fn list(user: &User) -> Result<HttpResponse> {
     let content = html! {
         form.inline-fields.narrow role="search" {
             (Field::new("q", "Search by name, address or group", &[]).input("search", "off", &words))
+            @if !group.is_empty() { (kit::hidden("group", &group)) }
             (kit::button(Weight::Plain, "Search"))
         }
         @if people.is_empty() {
@@ -48,7 +51,7 @@ pub async fn list(user: &User) -> Result<HttpResponse> {
         } @else {
             (Table { caption: "People", headings: ["Person", "Groups", "Standing"], rows: rows.collect() })
         }
-        (kit::pager((!after.is_empty()).then(|| page_after("")).as_deref(), next.as_deref()))
+        (user.pager("after", next))
     };
     let actions = Some(kit::link_button(Weight::Primary, "Invite someone", "/admin/people/new"));
     Ok(super::frame(
@@ -57,6 +60,10 @@ pub async fn list(user: &User) -> Result<HttpResponse> {
         IdentityBar { title: "People", facts, actions, parent: None },
         content,
     ))
+}
+
+pub fn group_link(name: &str) -> Markup {
+    html! { a href=(respond::address("/admin/people", [("group", name)])) { (kit::text(name)) } }
 }
 
 pub fn standing(person: &PersonView) -> Markup {
@@ -73,7 +80,7 @@ pub async fn groups(user: &User) -> Result<HttpResponse> {
     let rows = groups.iter().map(|(name, group)| {
         [
             html! {
-                a href=(address::with_query("/admin/people", &[("group", name)])) { (kit::text(name)) }
+                (group_link(name))
                 span.muted { (kit::text(&group.roles.join(". "))) }
             },
             html! { @if group.members == 0 { (kit::tag(Tone::Attention, "No members")) } @else { (kit::count(group.members, "member")) } },
@@ -82,10 +89,11 @@ pub async fn groups(user: &User) -> Result<HttpResponse> {
     });
     let content = html! {
         p.narrow.muted { "A group exists while it has a role or a member. Change someone's groups on their own page." }
-        (kit::tile("Single sign-on", "Let your identity provider's groups give groups here.", "/admin/groups/mapping"))
         (Table { caption: "Groups", headings: ["Group", "Members", "Joining"], rows: rows.collect() })
     };
-    Ok(super::frame(user, StatusCode::OK, super::titled("Groups"), content))
+    let actions =
+        Some(kit::link_button(Weight::Plain, "Map groups from single sign-on", "/admin/groups/mapping"));
+    Ok(super::frame(user, StatusCode::OK, IdentityBar { actions, ..super::titled("Groups") }, content))
 }
 
 pub async fn invitation(user: &User) -> Result<HttpResponse> {
@@ -102,7 +110,7 @@ pub async fn invite(user: &User, Submission { fields, .. }: Submission) -> Resul
         Ok(outcome) => Ok(super::after(user, outcome, "/admin/people")),
         Err(error) => {
             let labels = [("email", "E-mail address"), ("name", "Name"), ("groups", "Groups")];
-            invitation_form(user, &fields, &super::problems(error, &labels)?)
+            invitation_form(user, &fields, &respond::labelled_problems(error, &labels)?)
         }
     }
 }

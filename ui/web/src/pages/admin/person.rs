@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use super::people;
 use crate::{
     parts::grants,
-    respond::{redirect, status_of_form},
+    respond::{self, redirect, status_of_form},
     submission::Submission,
     visit::User,
 };
@@ -46,7 +46,7 @@ pub async fn change(user: &User, Submission { fields, .. }: Submission) -> Resul
         Ok(outcome) => Ok(super::after(user, outcome, user.visit.path())),
         Err(error) => {
             let labels = [("name", "Name"), ("groups", "Groups"), ("email", "This person")];
-            show(user, &details, &fields, &super::problems(error, &labels)?)
+            show(user, &details, &fields, &respond::labelled_problems(error, &labels)?)
         }
     }
 }
@@ -139,7 +139,7 @@ pub async fn suspend(user: &User, Submission { fields, .. }: Submission) -> Resu
         }
         Err(error) => {
             let labels = [("successor", "Whoever takes over"), ("email", "This person")];
-            suspension_form(user, chosen, &super::problems(error, &labels)?).await
+            suspension_form(user, chosen, &respond::labelled_problems(error, &labels)?).await
         }
     }
 }
@@ -152,7 +152,8 @@ async fn suspension_form(user: &User, chosen: &str, problems: &[Problem]) -> Res
         .map(|other| (other.id.to_string(), format!("{} ({})", other.name, other.email)))
         .collect();
     let options: Vec<_> = colleagues.iter().map(|(id, label)| (id.as_str(), label.as_str())).collect();
-    let held = format!("{} and {}", kit::count(approvals, "approval"), kit::count(tasks, "task"));
+    let held = [(approvals, "approval"), (tasks, "task")].into_iter().filter(|(number, _)| *number > 0);
+    let held = Vec::from_iter(held.map(|(number, noun)| kit::count(number, noun))).join(" and ");
     let question = format!("Who gets their {held}?");
     let hint =
         "What that person may not take, or everything if you name nobody, goes back to all who can take it.";
@@ -160,9 +161,9 @@ async fn suspension_form(user: &User, chosen: &str, problems: &[Problem]) -> Res
         @if approvals + tasks == 0 {
             p { "No approvals or tasks are assigned to them." }
         } @else if options.is_empty() {
-            p { "Nobody else is in their groups, so their " (held) " go back to all who can take them." }
+            p { "Nobody else is in their groups, so their work (" (held) ") goes back to all who can take it." }
         } @else {
-            (Field::new("successor", &question, problems).optional().hint(hint).choice(&options, chosen))
+            (Field::new("successor", &question, problems).hint(hint).choice(&[&[("", "Nobody")], &options[..]].concat(), chosen))
         }
         div { (kit::button(Weight::Danger, "Suspend now")) }
     };
@@ -170,8 +171,8 @@ async fn suspension_form(user: &User, chosen: &str, problems: &[Problem]) -> Res
         div.narrow.stack {
             (kit::error_summary(problems))
             p {
-                "They are signed out at once. Their " (kit::count(tokens.len(), "token"))
-                ", their requests and their approvals that have not been acted on all end."
+                "They are signed out at once. Their " @if !tokens.is_empty() { (kit::count(tokens.len(), "token")) ", their " }
+                "requests and their approvals that have not been acted on all end."
             }
             @if !delegations.is_empty() {
                 (kit::card("Delegations that end", None, html! { ul.entries { @for lent in &delegations { li { (grants::delegation(lent)) } } } }))

@@ -144,11 +144,11 @@ impl Parts {
                 "It is stored encrypted, and never shown again."
             };
             let hint = format!("{} {state}", text("description").unwrap_or_default());
-            Field::new(field, text("title").unwrap_or(field), problems).hint(hint.trim()).input(
-                "password",
-                "new-password",
-                "",
-            )
+            let required = self.kind.form.json().get("required").and_then(Value::as_array);
+            let optional = !required.is_some_and(|names| names.iter().any(|name| name == field));
+            Field { optional, ..Field::new(field, text("title").unwrap_or(field), problems) }
+                .hint(hint.trim())
+                .input("password", "new-password", "")
         };
         let naming = if self.kind.name == MODEL_KIND {
             "Skills use the one called default."

@@ -1,7 +1,7 @@
 //! After a restore: what may have been sent in the lost time, and the release of the gateway.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, IdentityBar, Problem, Summary, TickRow, Tone, Weight};
+use countersign_kit::{self as kit, Field, IdentityBar, Problem, Summary, TickRow, Tone, Weight};
 use countersign_platform::{CaseInDoubt, Error, Recovery, Result};
 use countersign_types::Id;
 use maud::{Markup, html};
@@ -40,7 +40,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         Ok(()) => Ok(redirect(&user.visit.with_query(&[("done", "applied")]))),
         // The second click of two.
         Err(Error::Stale(_)) if !platform.is_held_after_restore(actor) => Ok(redirect(ADDRESS)),
-        Err(error) => render(user, &super::problems(error, &[("understood", "Confirm")])?).await,
+        Err(error) => render(user, &respond::labelled_problems(error, &[("understood", "Confirm")])?).await,
     }
 }
 
@@ -80,11 +80,11 @@ async fn render(user: &User, problems: &[Problem]) -> Result<HttpResponse> {
     };
     let release = html! {
         p { "Start every node first, so that each can compare the database with its witness file. The list above cannot show these:" }
-        ul {
+        ul.points {
             li { "Cases that were opened in that time are gone, and so is the record of what they sent." }
             li { "Suspensions, revoked tokens, stop switches and changed settings of that time are undone." }
         }
-        div #understood { (kit::checkbox("understood", false, html! { "I have checked what the restore undid" })) }
+        (Field::new("understood", "Before you resume", problems).group(kit::checkbox("understood", false, html! { "I have checked what the restore undid" })))
         div { (kit::named_button(Weight::Primary, "Record the gap and resume sending", "", ("do", "release"))) }
     };
     let form = html! {

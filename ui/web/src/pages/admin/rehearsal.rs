@@ -1,7 +1,7 @@
 //! What a change of settings would have done to past cases.
 
 use actix_web::{HttpResponse, http::StatusCode};
-use countersign_kit::{self as kit, Page, Tone};
+use countersign_kit::{self as kit, IdentityBar, Page, Tone};
 use countersign_platform::{RehearsalView, Result};
 use maud::{Markup, html};
 
@@ -11,9 +11,10 @@ const TITLE: &str = "Rehearsal on past cases";
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
     let rehearsal = user.platform.rehearsal(&user.actor, user.id("rehearsal")?)?;
-    let content =
-        html! { (super::titled(TITLE)) (kit::card(&rehearsal.character, None, findings(&rehearsal))) };
-    Ok(respond::page(StatusCode::OK, Page { live: !rehearsal.finished, ..user.frame(TITLE, content) }))
+    let package = format!("/admin/packages/{}", rehearsal.character);
+    let bar = IdentityBar { parent: Some((&rehearsal.character, &package)), ..super::titled(TITLE) };
+    let page = super::page(user, bar, html! { div.stack { (findings(&rehearsal)) } });
+    Ok(respond::page(StatusCode::OK, Page { live: !rehearsal.finished, ..page }))
 }
 
 pub fn card(rehearsal: &RehearsalView) -> Markup {
@@ -26,11 +27,13 @@ pub fn card(rehearsal: &RehearsalView) -> Markup {
 fn findings(rehearsal: &RehearsalView) -> Markup {
     let RehearsalView { done, all, failure, findings, summary, cases, unlisted, .. } = rehearsal;
     if let Some(why) = failure {
-        return kit::banner(Tone::Bad, "The rehearsal broke off", html! { p { (kit::message(why)) } });
+        let detail =
+            html! { p { "It changed nothing, and can be started again. The cause: " (kit::message(why)) } };
+        return kit::banner(Tone::Bad, "The rehearsal broke off", detail);
     } else if !rehearsal.finished {
         return html! {
             (kit::progress("Cases rehearsed", *done, (*all).max(1)))
-            p { (done) " of " (kit::count(*all, "case")) " so far." }
+            p { @if *all == 0 { "It is waiting for its turn." } @else { (done) " of " (kit::count(*all, "case")) " so far." } }
         };
     }
     let words = html! { @for line in summary { p { (line) } } };

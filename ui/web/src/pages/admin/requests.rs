@@ -5,7 +5,7 @@ use countersign_kit::{self as kit, IdentityBar, Tone, Weight};
 use countersign_platform::{Change, Error, Outcome, RequestView, Result};
 use maud::{Markup, html};
 
-use crate::{submission::Submission, visit::User};
+use crate::{respond, submission::Submission, visit::User};
 
 pub fn title(change: &Change) -> String {
     match change {
@@ -19,6 +19,10 @@ pub fn title(change: &Change) -> String {
         Change::MapGroup { provider_group, .. } => {
             format!("Change what the provider's group {provider_group} gives")
         }
+        Change::SaveProvider(provider) if provider.kind == provider.name => {
+            format!("Use the connector {}", provider.name)
+        }
+        Change::RemoveProvider { kind, name } if kind == name => format!("Remove the connector {name}"),
         Change::SaveProvider(provider) => format!("Use the {} {}", provider.kind, provider.name),
         Change::RemoveProvider { kind, name } => format!("Remove the {kind} {name}"),
         Change::Stop { target } => format!("Stop {target}"),
@@ -52,10 +56,10 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         (record)
         (decision(user, &request))
     };
-    let bar = IdentityBar { title: &title, facts, ..IdentityBar::default() };
-    let content = html! { (bar) (super::receipt(user)) (content) };
+    let bar = IdentityBar { parent: Some(("Overview", "/admin")), title: &title, facts, actions: None };
+
     let live = rehearsal.is_some_and(|rehearsal| !rehearsal.finished);
-    Ok(crate::respond::page(StatusCode::OK, kit::Page { live, ..user.frame(&title, content) }))
+    Ok(respond::page(StatusCode::OK, kit::Page { live, ..super::page(user, bar, content) }))
 }
 
 fn decision(user: &User, request: &RequestView) -> Markup {

@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use serde_json::{Map, Value};
 
 use super::{hints, packages};
-use crate::{submission::Submission, visit::User};
+use crate::{respond, submission::Submission, visit::User};
 
 const VERSIONS_A_PAGE: usize = 20;
 
@@ -124,13 +124,22 @@ pub fn bar(today: &SettingsView) -> IdentityBar<'_> {
 /// One step can send something different for each choice, such as a category.
 fn by_step(previews: &[PreviewedAction]) -> Markup {
     let mut seen = std::collections::HashSet::new();
-    let steps = previews.iter().map(|preview| preview.step.as_str()).filter(|step| seen.insert(*step));
+    let mut firsts = Vec::from_iter(previews.iter().filter(|preview| seen.insert(&preview.step)));
+    // Letters come first, since settings mostly shape those.
+    firsts.sort_by_key(|first| {
+        first.payload.as_ref().map_or(2, |payload| u8::from(payload.get("subject").is_none()))
+    });
     html! {
-        @for (index, step) in steps.enumerate() {
-            @let variants: Vec<_> = previews.iter().filter(|preview| preview.step == step).collect();
-            @let label = if variants.len() > 1 { format!("{step} ({})", kit::count(variants.len(), "version")) } else { step.to_owned() };
+        @for (index, PreviewedAction { step, payload, .. }) in firsts.into_iter().enumerate() {
+            @let variants: Vec<_> = previews.iter().filter(|preview| preview.step == *step).collect();
+            @let label = match (variants.len(), payload) {
+                (1, Ok(_)) => step.clone(),
+                (1, Err(_)) => format!("{step} (no preview)"),
+                (many, _) => format!("{step} ({many} versions)"),
+            };
+            @let open = index == 0 && payload.is_ok();
             @let content = html! { ul.values.variants { @for preview in variants { li { (previewed(preview)) } } } };
-            (kit::disclosure(&format!("preview-{index}"), &label, index == 0, content))
+            (kit::disclosure(&format!("preview-{index}"), &label, open, content))
         }
     }
 }
@@ -162,7 +171,7 @@ pub async fn save(user: &User, Submission { fields, .. }: Submission) -> Result<
     let editor = Editor::open(user).await?;
     let (form, seen) = (Form::posted(&editor.schema, &fields), version(&fields, "version")?);
     let again = |problems: &[Problem]| {
-        Ok(editor.show(crate::respond::status_of_form(problems), &form, seen, problems, html! {}))
+        Ok(editor.show(respond::status_of_form(problems), &form, seen, problems, html! {}))
     };
     let typed = match form.value() {
         Ok(_) if fields.get("do") == "preview" => return again(&[]),
@@ -175,7 +184,7 @@ pub async fn save(user: &User, Submission { fields, .. }: Submission) -> Result<
             Ok(rehearsal) => {
                 Ok(editor.show(StatusCode::OK, &form, seen, &[], super::rehearsal::card(&rehearsal)))
             }
-            Err(error) => again(&super::problems(error, &[])?),
+            Err(error) => again(&respond::labelled_problems(error, &[])?),
         };
     }
     let merged = user.platform.merge_settings(&user.actor, editor.slug, seen, &changes).await?;
@@ -193,7 +202,7 @@ pub async fn save(user: &User, Submission { fields, .. }: Submission) -> Result<
     }
     match user.platform.change(&user.actor, Change::Settings(merged.edit)).await {
         Ok(outcome) => Ok(super::after(user, outcome, user.visit.path())),
-        Err(error) => again(&super::problems(error, &[])?),
+        Err(error) => again(&respond::labelled_problems(error, &[])?),
     }
 }
 

@@ -51,7 +51,7 @@ async fn show(user: &User, result: Markup) -> Result<HttpResponse> {
 fn rows(view: &SkillView) -> Vec<[Markup; 4]> {
     let skill = html! { (kit::text(&view.skill)) div.muted { (kit::text(&view.character)) ", step " (kit::text(&view.step)) } };
     if view.models.is_empty() {
-        return vec![[skill, html! { "None" }, kit::tag(Tone::Attention, "Goes to people"), html! {}]];
+        return vec![[skill, html! { "No model" }, kit::tag(Tone::Attention, "Goes to people"), html! {}]];
     }
     let row = |(model, exam): &(String, Option<Exam>)| {
         let run = format!("{}/{}/{model}", view.character, view.skill);

@@ -5,7 +5,7 @@ use countersign_kit::{self as kit, Field, IdentityBar, Problem, Weight};
 use countersign_platform::{Error, Result};
 use maud::html;
 
-use super::{problems, standing};
+use super::standing;
 use crate::{
     respond::{self, redirect},
     submission::Submission,
@@ -25,7 +25,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         _ => platform.place_hold(actor, case, fields.get("reason")).await,
     };
     let Err(error) = outcome else { return Ok(redirect(&format!("/cases/{case}"))) };
-    let (status, problems) = problems(error, "reason", "The reason")?;
+    let (status, problems) = respond::refusal(error, "reason", "The reason")?;
     render(user, status, fields.get("reason"), &problems).await
 }
 
@@ -43,7 +43,7 @@ async fn render(user: &User, status: StatusCode, typed: &str, problems: &[Proble
             (standing(&case))
             @match &case.hold {
                 Some(hold) if hold.can_lift => (user.form(html! {
-                    p { "The case can then be erased again, and its retention period starts afresh." }
+                    p { "Once the hold is lifted, the case can be erased again, and its retention period starts afresh." }
                     div { (kit::named_button(Weight::Danger, "Lift the hold", "", ("do", "lift"))) }
                 })),
                 None if case.can_work => (user.form(html! {

@@ -6,8 +6,8 @@ pub mod person;
 pub mod request;
 
 use actix_web::HttpResponse;
-use countersign_kit::{self as kit, IdentityBar, Posted, Problem, Table, Tone, Weight};
-use countersign_platform::{CaseView, ErasureItem, ErasureKind, Error, Extent, Result, Selection};
+use countersign_kit::{self as kit, IdentityBar, Posted, Table, Tone, Weight};
+use countersign_platform::{CaseView, ErasureItem, ErasureKind, Extent, Result, Selection};
 use maud::{Markup, html};
 
 use crate::{parts::words, visit::User};
@@ -160,16 +160,4 @@ fn what_goes(user: &User, extent: &Extent, tick: impl Fn(&ErasureItem) -> Option
         }
         p.muted.narrow { "Open cases end, and what they propose is withdrawn. Erasure does not reach backups, mailboxes, chats, or anything that was sent to another system." }
     }
-}
-
-/// What a form shows of an error, or the error itself if it is not the form's.
-fn problems(error: Error, field: &str, subject: &str) -> Result<(actix_web::http::StatusCode, Vec<Problem>)> {
-    let problems = match &error {
-        Error::Invalid(errors) => {
-            errors.0.iter().map(|error| Problem::at(field, format!("{subject} {}", error.message))).collect()
-        }
-        Error::Stale(why) | Error::TooLarge(why) | Error::TooOften(why) => vec![Problem::general(why)],
-        _ => return Err(error),
-    };
-    Ok((crate::respond::status_of(&error), problems))
 }

@@ -6,7 +6,7 @@ use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Tone, We
 use countersign_platform::{ErasureItem, Result};
 use maud::html;
 
-use super::{HOME, ask, box_name, offered, problems, table, ticked};
+use super::{HOME, ask, box_name, offered, table, ticked};
 use crate::{respond, submission::Submission, visit::User};
 
 const TITLE: &str = "Find a person's data";
@@ -29,7 +29,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
             Ok(zip) => {
                 return Ok(respond::streamed("personal-data.zip", futures_util::stream::iter([Ok(zip)])));
             }
-            Err(error) => problems(error, "identifiers", "The lines")?,
+            Err(error) => respond::refusal(error, "identifiers", "The lines")?,
         },
         _ => (StatusCode::OK, Vec::new()),
     };
@@ -38,7 +38,7 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
             render(user, status, &fields, Some((&found, platform.sees_only_part(actor).await?)), &refused)
         }
         Err(error) => {
-            let (status, problems) = problems(error, "identifiers", "The lines")?;
+            let (status, problems) = respond::refusal(error, "identifiers", "The lines")?;
             render(user, status, &fields, None, &problems)
         }
     })

@@ -5,7 +5,7 @@ use countersign_kit::{self as kit, IdentityBar, Problem, Weight};
 use countersign_platform::{Error, Result};
 use maud::html;
 
-use super::{HOME, problems, what_goes};
+use super::{HOME, what_goes};
 use crate::{
     respond::{self, redirect},
     submission::Submission,
@@ -28,7 +28,7 @@ pub async fn decide(user: &User, Submission { fields, .. }: Submission) -> Resul
         // One that has stopped waiting has no page to come back to.
         Err(error) if platform.erasure_request(actor, id).await.is_err() => Err(error),
         Err(error) => {
-            let (status, problems) = problems(error, "", "")?;
+            let (status, problems) = respond::refusal(error, "", "")?;
             render(user, status, &problems).await
         }
     }

@@ -2,7 +2,7 @@
 
 use actix_web::{HttpResponse, http::StatusCode};
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Summary, Tone, Weight};
-use countersign_platform::{Act, Error, LessonState, LessonView, REVIEW_AFTER_DAYS, Result, Wording};
+use countersign_platform::{Act, LessonState, LessonView, REVIEW_AFTER_DAYS, Result, Wording};
 use maud::{Markup, html};
 
 use crate::{
@@ -31,25 +31,9 @@ pub async fn act(user: &User, Submission { fields, .. }: Submission) -> Result<H
         _ => platform.archive_lesson(actor, id, fields.get("reason")).await,
     };
     let Err(error) = outcome else { return Ok(redirect(user.visit.path())) };
-    let problems = match &error {
-        Error::Invalid(errors) => {
-            let subject = |field: &str| match field {
-                "text" => "The lesson",
-                "reason" => "The reason",
-                _ => "The number of days",
-            };
-            errors
-                .0
-                .iter()
-                .map(|error| {
-                    Problem::at(&error.field, format!("{} {}", subject(&error.field), error.message))
-                })
-                .collect()
-        }
-        Error::Stale(why) => vec![Problem::general(why)],
-        _ => return Err(error),
-    };
-    render(user, respond::status_of(&error), &fields, &problems).await
+    let status = respond::status_of(&error);
+    let labels = [("text", "The lesson"), ("reason", "The reason"), ("review_in_days", "The number of days")];
+    render(user, status, &fields, &respond::labelled_problems(error, &labels)?).await
 }
 
 async fn render(
@@ -116,7 +100,7 @@ fn wording(user: &User, lesson: &LessonView, typed: &Posted, problems: &[Problem
         (kit::hidden("do", what))
         (Field::new("text", "What the model should know", problems).hint(hint).textarea(4, text))
         @if was_screened { (kit::checkbox("despite_screening", false, html! { "Use these words despite the screening" })) }
-        (kit::menu(Field::new("review_in_days", "Review it again in", problems), &PERIODS, days))
+        (Field::new("review_in_days", "Review it again in", problems).menu(&PERIODS, days))
         @if lesson.needs_pass {
             p { "This skill has a pass mark. After any change to its lessons, its steps go to people until an admin has run its examples again." }
         }

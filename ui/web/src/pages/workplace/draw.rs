@@ -111,7 +111,7 @@ fn is_blank(value: &Value) -> bool {
 /// A value in short. One that does not fit its format is shown as it is.
 pub fn cell(format: Format, value: &Value) -> Markup {
     match (format, value) {
-        _ if is_blank(value) => html! { span.muted { "–" } },
+        _ if is_blank(value) => html! { span.muted.blank { "–" } },
         (Format::Time, Value::String(text)) if let Some(at) = Timestamp::parse(text) => kit::time(at),
         (Format::Status, Value::String(text)) if let Ok(status) = text.parse() => {
             words::tag(words::case(status))

@@ -3,10 +3,10 @@
 use actix_web::HttpResponse;
 use countersign_kit::{self as kit, Field, IdentityBar, Posted, Problem, Weight};
 use countersign_platform::{
-    Attachment, Error, FileRef, ImportOptions, ImportTarget, NewImport, Result, Upload,
+    Error, ImportOptions, ImportTarget, NewImport, Result, Upload,
     spreadsheet::{MOST_BYTES, MOST_ROWS, Stated},
 };
-use countersign_types::{Digest, Id};
+use countersign_types::Id;
 use maud::{Markup, html};
 
 pub use super::preview::page as preview;
@@ -42,14 +42,8 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
 pub async fn template(user: &User) -> Result<HttpResponse> {
     let target = target(user);
     let bytes = user.platform.import_template(&user.actor, &target)?;
-    let file = FileRef {
-        file_id: Id::generate(),
-        name: format!("{}.csv", target.records.unwrap_or(target.character)),
-        media_type: "text/csv".to_owned(),
-        size: bytes.len() as u64,
-        sha256: Digest::of(&[&bytes]),
-    };
-    Ok(respond::download(Attachment { file, bytes: bytes.into() }))
+    let name = format!("{}.csv", target.records.unwrap_or(target.character));
+    Ok(respond::spreadsheet(name, futures_util::stream::iter([Ok(bytes.into())])))
 }
 
 pub async fn upload(user: &User, Submission { files, .. }: Submission) -> Result<HttpResponse> {
@@ -92,7 +86,7 @@ pub(super) fn options_form(user: &User, target: &ImportTarget, options: &ImportO
     let stated = serde_json::to_value(options.stated)?;
     let stated = |name| stated.get(name).and_then(|value| value.as_str()).unwrap_or_default();
     let menu = |name: &str, label: &str, unset: &str, choices: &[(&str, &str)], chosen: &str| {
-        kit::menu(Field::new(name, label, &[]), &[&[("", unset)], choices].concat(), chosen)
+        Field::new(name, label, &[]).menu(&[&[("", unset)], choices].concat(), chosen)
     };
     let unset = "As the column shows";
     Ok(user.form(html! {
@@ -129,7 +123,7 @@ fn upload_page(user: &User, attempt: &Attempt) -> Result<HttpResponse> {
         MOST_BYTES >> 20
     );
     let fields = html! {
-        (Field::new("file", "Spreadsheet", &attempt.problems).hint(&limits).files())
+        (Field::new("file", "Spreadsheet", &attempt.problems).hint(&limits).files(false))
         div { (kit::button(Weight::Primary, "Check the file")) }
     };
     let facts = vec![kit::text(&place.character().name)];

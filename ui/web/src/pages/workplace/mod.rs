@@ -69,12 +69,6 @@ fn head(user: &User, place: &Workplace, actions: Option<Markup>) -> Markup {
     }
 }
 
-/// This page's address, with a query.
-fn with_query(user: &User, pairs: &[(&str, &str)]) -> String {
-    let pairs: Vec<_> = pairs.iter().filter(|(_, value)| !value.is_empty()).collect();
-    format!("{}?{}", user.visit.path(), serde_urlencoded::to_string(pairs).unwrap_or_default())
-}
-
 pub async fn home(user: &User) -> Result<HttpResponse> {
     tabs(&place(user)?).first().map(|(_, href)| redirect(href)).ok_or(Error::NotFound("screen"))
 }

@@ -131,7 +131,10 @@ impl<'a> Shelf<'a> {
         let (form, attempt) = (Form::posted(schema, fields), Attempt::posted(fields));
         let typed = match form.value() {
             Ok(typed) => typed,
-            Err(problems) => {
+            Err(mut problems) => {
+                if key.is_empty() && !problems.is_empty() {
+                    problems.insert(0, Problem::at("key", "Key is required"));
+                }
                 return Ok(self.form_page(version, key, &form, &attempt.with(problems), html! {}));
             }
         };
@@ -160,7 +163,9 @@ impl<'a> Shelf<'a> {
                     (Ok(_), None) => Problem::at("key", "Another record has this key"),
                     (Ok(now), Some(_)) => {
                         version = Some(now.version);
-                        changes = kit::diff(&now.values, &typed, Some(schema.json()), ["Saved now", "Yours"]);
+                        let diff =
+                            kit::diff(&now.values, &typed, Some(schema.json()), ["Saved now", "Yours"]);
+                        changes = kit::card("What differs", None, diff);
                         Problem::general(
                             "Someone changed this record while you were editing it. Compare below. Saving again replaces theirs with yours.",
                         )

@@ -7,7 +7,7 @@ use countersign_platform::{Error, Page, Result};
 use maud::html;
 use serde_json::Value;
 
-use super::{draw::cell, head, kind, place, record_address, records_address, with_query};
+use super::{draw::cell, head, kind, place, record_address, records_address};
 use crate::visit::User;
 
 const MOST_COLUMNS: usize = 5;
@@ -70,18 +70,18 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
     });
     let indexed = kind.kind.indexed.iter().map(|name| (name.as_str(), title(name)));
     let findable: Vec<_> = [("", "Key".to_owned())].into_iter().chain(indexed).collect();
-    let from = |cursor: &str| with_query(user, &[("field", &field), ("equals", &equals), ("cursor", cursor)]);
+
     let content = html! {
         (head(user, &place, actions))
         form.inline-fields.narrow method="get" {
-            (kit::menu(Field::new("field", "Find by", &[]), &findable, &field))
+            (Field::new("field", "Find by", &[]).menu(&findable, &field))
             (Field::new("equals", "Exact value", &[]).input("text", "off", &equals))
             (kit::button(Weight::Plain, "Find"))
         }
         @if !found.items.is_empty() { (grid) }
         @else if equals.is_empty() { (kit::empty_state("No records yet", "Staff can add them one by one, or import a spreadsheet.", None)) }
         @else { (kit::empty_state("No record has that value", "It must match letter for letter.", Some(kit::link_button(Weight::Plain, "Show all", &here)))) }
-        (kit::pager(user.visit.query("cursor").map(|_| from("")).as_deref(), found.next.as_deref().map(from).as_deref()))
+        (user.pager("cursor", found.next.as_deref()))
     };
     Ok(user.page(&format!("{} · {}", kind.kind.title, place.character().name), content))
 }

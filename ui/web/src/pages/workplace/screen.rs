@@ -6,7 +6,7 @@ use countersign_packages::Source;
 use countersign_platform::{Error, Result, ScreenView};
 use maud::html;
 
-use super::{draw::Painter, head, place, with_query};
+use super::{draw::Painter, head, place};
 use crate::visit::User;
 
 pub async fn page(user: &User) -> Result<HttpResponse> {
@@ -24,17 +24,22 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
         Source::Cases => ("case", "newest"),
     };
     let chosen = chosen.unwrap_or_default();
-    let to_page = |page: usize| with_query(user, &[("show", &chosen), ("page", &page.to_string())]);
+
     let open = place
         .can_open
         .then(|| kit::link_button(Weight::Primary, "Open a case", &format!("/cases/new/{slug}")));
     let painter = Painter { user, place: &place, screen };
     let content = html! {
         (head(user, &place, open))
-        p.muted { (kit::count(drawing.matching, noun)) "." @if let Some(about) = &screen.description { " " (kit::text(about)) } }
-        @if let Some((label, values)) = &drawing.filter {
+        @if drawing.matching > 0 || screen.description.is_some() {
+            p.muted {
+                @if drawing.matching > 0 { (kit::count(drawing.matching, noun)) ". " }
+                @if let Some(about) = &screen.description { (kit::text(about)) }
+            }
+        }
+        @if let Some((label, values)) = drawing.filter.as_ref().filter(|(_, values)| !values.is_empty() || !chosen.is_empty()) {
             @let choices: Vec<_> = [("", "All")].into_iter().chain(values.iter().map(|value| (value.as_str(), value.as_str()))).collect();
-            form.narrow method="get" { (kit::inline_controls(kit::menu(kit::Field::new("show", label, &[]), &choices, &chosen), "Show")) }
+            form.narrow method="get" { (kit::inline_controls(kit::Field::new("show", label, &[]).menu(&choices, &chosen), "Show")) }
         }
         @if let Some(scanned) = cut_at {
             (kit::banner(Tone::Attention, &format!("Only the {which} {} were looked at", kit::count(scanned, noun)), html! {
@@ -52,7 +57,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
             }))
         }
         (painter.all(&drawing))
-        (kit::pager((page > 1).then(|| to_page(1)).as_deref(), drawing.more_pages.then(|| to_page(page + 1)).as_deref()))
+        (user.pager("page", drawing.more_pages.then(|| (page + 1).to_string()).as_deref()))
     };
     Ok(user.page(&format!("{} · {}", screen.title, place.character().name), content))
 }
