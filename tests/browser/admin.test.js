@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, before, test } from "node:test";
 
-import { inspect, launch, press, see } from "./browser.js";
+import { inspect, launch, press, see, signIn } from "./browser.js";
 import { startSite } from "./site.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -25,15 +25,6 @@ const links = {};
 
 function newPage(javaScriptEnabled = true) {
   return browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-}
-
-/** @param {string} name */
-async function signIn(name, javaScriptEnabled = true) {
-  const page = await newPage(javaScriptEnabled);
-  await page.goto(links[name] ?? "");
-  await press(page, "Sign in");
-  await page.getByRole("link", { name: "My account" }).waitFor();
-  return page;
 }
 
 /** @param {Page} page */
@@ -105,7 +96,7 @@ test("an only admin is led through signing in again", async () => {
   await press(ada, "Sign in");
   await press(ada, "Approve and apply");
   await keepLinks(ada);
-  abe = await signIn("abe", false);
+  abe = await signIn(await newPage(false), links.abe ?? "");
 });
 
 test("two admins edit one list, and a collision keeps what was typed", async () => {
@@ -165,7 +156,7 @@ test("a loosening waits for the other admin, who sees the exact change", async (
 });
 
 test("an approver makes a token and delegates, and a suspension ends both", async () => {
-  const ann = await signIn("ann");
+  const ann = await signIn(await newPage(), links.ann ?? "");
   await press(ann, "My account");
   await ann.getByText("Make a token").click();
   assert.equal(await ann.getByRole("checkbox", { name: /^approve/ }).isChecked(), false);
@@ -199,7 +190,7 @@ test("an approver makes a token and delegates, and a suspension ends both", asyn
 });
 
 test("an auditor filters, verifies and exports", async () => {
-  const ida = await signIn("ida");
+  const ida = await signIn(await newPage(), links.ida ?? "");
   await press(ida, "Verify now");
   await see(ida, "are as they were signed");
   await ida.getByLabel("Person").selectOption("ann@example.org");

@@ -16,19 +16,7 @@ const browser = await launch();
 const site = await startSite("../../characters/analyst");
 after(() => Promise.all([browser.close(), site.stop()]));
 
-/**
- * @param {string} name
- * @param {string} group
- */
-async function signIn(name, group) {
-  const page = await browser.newPage({ baseURL: site.origin });
-  await page.goto(site.invite(name, `${name}@example.org`, group));
-  await press(page, "Sign in");
-  await page.getByRole("group", { name: "Characters" }).waitFor();
-  return page;
-}
-
-const [sam, ana] = [await signIn("sam", "analyst-staff"), await signIn("ana", "analyst-approvers")];
+const [sam, ana] = [await site.arrive(browser, "sam", "analyst-staff"), await site.arrive(browser, "ana", "analyst-approvers")];
 const headers = { authorization: `Bearer ${site.token("sam@example.org")}` };
 
 /**

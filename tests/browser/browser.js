@@ -6,6 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
+/** @typedef {Awaited<ReturnType<typeof launch>>} Browser */
 
 /** Every wait is for a condition, so a long limit costs nothing until a test fails. */
 const PATIENCE_MS = 60_000;
@@ -24,7 +25,7 @@ export async function launch() {
     close: () => browser.close(),
     /** @param {import("playwright-core").BrowserContextOptions} options */
     async newPage(options) {
-      const page = await browser.newPage(options);
+      const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
       page.setDefaultTimeout(PATIENCE_MS);
       return page;
     },
@@ -68,6 +69,18 @@ export async function inspect(page, name) {
 export async function press(page, name) {
   const named = { name, exact: true };
   await page.getByRole("button", named).or(page.getByRole("link", named)).first().click();
+}
+
+/**
+ * Follows a one-time link.
+ * @param {Page} page
+ * @param {string} link
+ */
+export async function signIn(page, link) {
+  await page.goto(link);
+  await press(page, "Sign in");
+  await page.getByRole("link", { name: "My account" }).waitFor();
+  return page;
 }
 
 /**

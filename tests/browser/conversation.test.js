@@ -18,18 +18,6 @@ let browser;
 let ana;
 let serial = 0;
 
-/**
- * @param {string} name
- * @param {string} group
- */
-async function signIn(name, group) {
-  const page = await browser.newPage({ baseURL: site.origin });
-  await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
-  await press(page, "Sign in");
-  await page.getByRole("link", { name: "My account" }).waitFor();
-  return page;
-}
-
 /** @param {object} news */
 async function hook(news) {
   const value = { metadata: { phone_number_id: "100" }, ...news };
@@ -51,7 +39,7 @@ function write(from, body) {
 
 before(async () => {
   [site, browser] = await Promise.all([startSite("characters", true), launch()]);
-  ana = await signIn("Ana", "front-desk-approvers");
+  ana = await site.arrive(browser, "Ana", "front-desk-approvers");
 });
 
 after(async () => {
@@ -98,7 +86,7 @@ test("a message becomes a case of its own, and is merged back", async () => {
   await ana.locator("main a[href^='/approvals/']").first().click();
   await ana.locator("main a[href^='/cases/']").first().click();
   await ana.waitForURL("**/cases/*");
-  const [first, sam] = [ana.url(), await signIn("Sam", "front-desk-staff")];
+  const [first, sam] = [ana.url(), await site.arrive(browser, "Sam", "front-desk-staff")];
   assert.equal(await ana.getByText("Make it a new case").count(), 0);
   await sam.goto(first);
   await press(sam, "Make it a new case");
@@ -127,7 +115,7 @@ test("an approver links their chat with a code", async () => {
 });
 
 test("an admin tests the model, runs a skill's examples, and finds each connector's form", async () => {
-  const ada = await signIn("Ada", "admins");
+  const ada = await site.arrive(browser, "Ada", "admins");
   await ada.goto("/admin/providers");
   await ada.getByRole("button", { name: /^Test.*default/ }).click();
   await see(ada, /^default (works|does not work)/);

@@ -10,18 +10,6 @@ let site;
 /** @type {Awaited<ReturnType<typeof launch>>} */
 let browser;
 
-/**
- * @param {string} name
- * @param {string} group
- */
-async function signIn(name, group, javaScriptEnabled = true) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-  await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
-  await page.getByRole("button").click();
-  await page.waitForURL((url) => !url.pathname.startsWith("/sign-in"));
-  return page;
-}
-
 before(async () => {
   [site, browser] = await Promise.all([startSite(), launch()]);
 });
@@ -32,7 +20,7 @@ after(async () => {
 });
 
 test("a person's data is held, found, downloaded and erased", async () => {
-  const [sam, ann] = [await signIn("Sam", "front-desk-staff"), await signIn("Ann", "front-desk-approvers", false)];
+  const [sam, ann] = [await site.arrive(browser, "Sam", "front-desk-staff"), await site.arrive(browser, "Ann", "front-desk-approvers", { javaScriptEnabled: false })];
   const opened = await fetch(`${site.origin}/api/v1/cases`, {
     method: "POST",
     headers: { authorization: `Bearer ${site.token("sam@example.org")}` },

@@ -13,20 +13,9 @@ after(() => Promise.all([browser.close(), site.stop()]));
 /** @type {string[]} */
 const scriptErrors = [];
 
-/**
- * @param {string} name
- * @param {string} group
- */
-async function arrive(name, group, javaScriptEnabled = true) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
-  page.on("pageerror", (error) => scriptErrors.push(error.message));
-  await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
-  await press(page, "Sign in");
-  await page.getByRole("heading", { name: "Inbox" }).waitFor();
-  return page;
-}
-
-const [sam, ana, ben] = [await arrive("Sam", "finance"), await arrive("Ana", "controllers"), await arrive("Ben", "controllers", false)];
+const [sam, ana] = [await site.arrive(browser, "Sam", "finance"), await site.arrive(browser, "Ana", "controllers")];
+for (const page of [sam, ana]) page.on("pageerror", (error) => scriptErrors.push(error.message));
+const ben = await site.arrive(browser, "Ben", "controllers", { javaScriptEnabled: false });
 const token = site.token("sam@example.org");
 
 /**

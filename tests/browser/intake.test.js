@@ -14,17 +14,8 @@ const browser = await launch();
 const site = await startSite();
 after(() => Promise.all([browser.close(), site.stop()]));
 
-/** @param {boolean} javaScriptEnabled */
-async function clerk(javaScriptEnabled) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-  await page.goto(site.invite("Sam Okafor", "sam@example.org", "front-desk-staff,register"));
-  await press(page, "Sign in");
-  await page.getByRole("group", { name: "Characters" }).waitFor();
-  return page;
-}
-
-const page = await clerk(true);
-const plain = await clerk(false);
+const page = await site.arrive(browser, "Sam Okafor", "front-desk-staff,register");
+const plain = await site.arrive(browser, "Sam Okafor", "front-desk-staff,register", { javaScriptEnabled: false });
 
 /**
  * @param {string} name

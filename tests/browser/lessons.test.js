@@ -14,19 +14,7 @@ const browser = await launch();
 const site = await startSite("approvers");
 after(() => Promise.all([browser.close(), site.stop()]));
 
-/**
- * @param {string} name
- * @param {boolean} javaScriptEnabled
- */
-async function arrive(name, javaScriptEnabled) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
-  await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, "controllers"));
-  await press(page, "Sign in");
-  await page.getByRole("heading", { name: "Inbox" }).waitFor();
-  return page;
-}
-
-const [ana, ben] = [await arrive("Ana", true), await arrive("Ben", false)];
+const [ana, ben] = [await site.arrive(browser, "Ana", "controllers"), await site.arrive(browser, "Ben", "controllers", { javaScriptEnabled: false })];
 site.invite("Sam", "sam@example.org", "finance");
 const headers = { authorization: `Bearer ${site.token("sam@example.org")}`, "content-type": "application/json" };
 

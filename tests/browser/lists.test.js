@@ -1,6 +1,5 @@
 // A member of staff finds cases, shares one with a colleague, exports a list and reads the dashboard.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 
@@ -15,18 +14,6 @@ let site;
 let browser;
 /** @type {import("playwright-core").Page} */
 let page;
-
-/**
- * @param {string} name
- * @param {import("playwright-core").BrowserContextOptions} options
- */
-async function signIn(name, options) {
-  const visitor = await browser.newPage({ baseURL: site.origin, ...options });
-  await visitor.goto(site.invite(name, `${name.toLowerCase()}@example.org`, "front-desk-staff"));
-  await visitor.getByRole("button").click();
-  await visitor.waitForURL((url) => !url.pathname.startsWith("/sign-in"));
-  return visitor;
-}
 
 /**
  * Searches until the index has caught up, and gives the titles found.
@@ -47,7 +34,7 @@ async function search(visitor, words) {
 
 before(async () => {
   [site, browser] = await Promise.all([startSite(), launch()]);
-  page = await signIn("Sam", { timezoneId: "Asia/Tokyo", locale: "de-DE" });
+  page = await site.arrive(browser, "Sam", "front-desk-staff", { timezoneId: "Asia/Tokyo", locale: "de-DE" });
 });
 
 after(async () => {
@@ -65,8 +52,7 @@ test("the dashboard and the list say when there is nothing yet", async () => {
 });
 
 test("cases are found by their words and narrowed by filters", async () => {
-  const create = ["token", "create", "sam@example.org", "--data", site.data];
-  const authorization = `Bearer ${execFileSync(process.env.COUNTERSIGN ?? "", create).toString().trim()}`;
+  const authorization = `Bearer ${site.token("sam@example.org")}`;
   for (const [name, words] of [
     ["Kim", QUOTE],
     ["ليلى", `إنارةُ الشارع معطلة. ${QUOTE}`],
@@ -103,7 +89,7 @@ test("cases are found by their words and narrowed by filters", async () => {
 });
 
 test("without script, a colleague takes a case and comments on it", async () => {
-  const plain = await signIn("Sue", { javaScriptEnabled: false });
+  const plain = await site.arrive(browser, "Sue", "front-desk-staff", { javaScriptEnabled: false });
   await search(plain, "街灯");
   await plain.locator("tbody th a").click();
   await plain.getByLabel("Assigned to").selectOption("Sue (you)");

@@ -22,20 +22,8 @@ after(async () => {
   await rm(packages, { recursive: true });
 });
 
-/**
- * @param {string} name
- * @param {string} group
- */
-async function arrive(name, group, javaScriptEnabled = true) {
-  const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled });
-  await page.goto(site.invite(name, `${name.toLowerCase()}@example.org`, group));
-  await press(page, "Sign in");
-  await page.getByRole("link", { name: "My account" }).waitFor();
-  return page;
-}
-
-const [ada, abe] = [await arrive("Ada", "admins"), await arrive("Abe", "admins,finance")];
-const [ana, ben] = [await arrive("Ana", "controllers"), await arrive("Ben", "controllers", false)];
+const [ada, abe] = [await site.arrive(browser, "Ada", "admins"), await site.arrive(browser, "Abe", "admins,finance")];
+const [ana, ben] = [await site.arrive(browser, "Ana", "controllers"), await site.arrive(browser, "Ben", "controllers", { javaScriptEnabled: false })];
 const headers = { authorization: `Bearer ${site.token("abe@example.org", ["read", "write", "admin"])}` };
 
 /**

@@ -15,10 +15,7 @@ const browser = await launch();
 const site = await startSite();
 after(() => Promise.all([browser.close(), site.stop()]));
 
-const page = await browser.newPage({ baseURL: site.origin });
-await page.goto(site.invite("Ada Lindqvist", "ada@example.org", "admins,register,register-approvers"));
-await press(page, "Sign in");
-await page.getByRole("group", { name: "Admin" }).waitFor();
+const page = await site.arrive(browser, "Ada Lindqvist", "admins,register,register-approvers");
 const token = site.token("ada@example.org");
 
 /** @param {string} supplier */

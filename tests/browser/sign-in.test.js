@@ -25,7 +25,7 @@ provider.serve(site.origin);
 after(() => Promise.all([browser.close(), site.stop(), provider.stop()]));
 
 function newBrowser(javaScriptEnabled = true) {
-  return browser.newPage({ baseURL: site.origin, javaScriptEnabled, viewport: { width: 1440, height: 900 } });
+  return browser.newPage({ baseURL: site.origin, javaScriptEnabled });
 }
 
 /**

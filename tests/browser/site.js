@@ -8,6 +8,8 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
+import { signIn } from "./browser.js";
+
 /** The words in a request that the scripted model quotes. */
 export const QUOTE = "the street light outside number 12 has been out";
 /** Or else these. */
@@ -44,11 +46,73 @@ function answer(request) {
   };
 }
 
-/** Starts $COUNTERSIGN in a new folder, with the `packages` beside this file, a scripted model and a webhook receiver on loopback. */
-export async function startSite(packages = "characters", withWhatsApp = false, moreConfig = /** @type {string[]} */ ([])) {
+/**
+ * Starts $COUNTERSIGN in a new folder.
+ * @param {"serve" | "demo"} command
+ * @param {string[]} config The lines of its countersign.toml.
+ */
+export async function startServer(command, config) {
   const binary = process.env.COUNTERSIGN;
   assert.ok(binary, "set COUNTERSIGN to the path of the countersign binary");
+  const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
+  await writeFile(join(data, "countersign.toml"), config.join("\n"));
 
+  const server = spawn(binary, [command, "--data", data, "--listen", "127.0.0.1:0"]);
+  const ended = once(server, "close");
+  let log = "";
+  /** What the server prints for whoever started it. */
+  const printed = once(server.stdout, "data").then(String);
+  const stop = async () => {
+    server.kill();
+    await ended;
+    await rm(data, { recursive: true });
+  };
+  /** @type {string} */
+  const origin = await new Promise((resolve, reject) => {
+    const listen = (/** @type {string} */ words) => {
+      const address = /(?:serving|Countersign is at) (http:\/\/[\d.]+:\d+)/.exec(words)?.[1];
+      if (address) resolve(address);
+    };
+    server.stderr.on("data", (chunk) => listen((log += chunk)));
+    printed.then(listen, reject);
+    ended.then(() => reject(new Error(`the server stopped:\n${log}`)), reject);
+  }).catch(async (error) => {
+    await stop();
+    throw error;
+  });
+
+  /** @param {string[]} words */
+  const run = (...words) => execFileSync(binary, [...words, "--data", data]).toString().trim();
+  /**
+   * Adds a person, and returns the path of their one-time link.
+   * @type {(name: string, email: string, groups: string) => string}
+   */
+  const invite = (name, email, groups) => new URL(run("user", "add", email, "--name", name, "--group", groups)).pathname;
+  return {
+    origin,
+    data,
+    printed,
+    log: () => log,
+    stop,
+    invite,
+    /** @type {(email: string, moreScopes?: string[]) => string} */
+    token: (email, moreScopes = []) => run("token", "create", email, ...moreScopes.flatMap((scope) => ["--scope", scope])),
+    /**
+     * Adds a person, whose address is their first name at example.org, and signs them in on a page of their own.
+     * @param {import("./browser.js").Browser} browser
+     * @param {string} name
+     * @param {string} groups
+     * @param {import("playwright-core").BrowserContextOptions} [options]
+     */
+    async arrive(browser, name, groups, options) {
+      const page = await browser.newPage({ baseURL: origin, ...options });
+      return signIn(page, invite(name, `${name.split(" ")[0]?.toLowerCase()}@example.org`, groups));
+    },
+  };
+}
+
+/** A server with the `packages` beside this file, a scripted model and a webhook receiver on loopback. */
+export async function startSite(packages = "characters", withWhatsApp = false, moreConfig = /** @type {string[]} */ ([])) {
   /** The receiver answers with the next of `statuses`, then with 200. */
   const books = { statuses: /** @type {number[]} */ ([]), received: /** @type {unknown[]} */ ([]) };
   /** @type {unknown[]} What was sent to WhatsApp. */
@@ -73,7 +137,6 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
   await once(peers.listen(0, "127.0.0.1"), "listening");
   const peer = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (peers.address()).port}`;
 
-  const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
   const config = [
     `packages = [${JSON.stringify(fileURLToPath(new URL(packages, import.meta.url)))}]`,
     `characters = ["front-desk"]`,
@@ -83,54 +146,21 @@ export async function startSite(packages = "characters", withWhatsApp = false, m
   ];
   const whatsApp = `api_url = "${peer}/whatsapp", token = "t", app_secret = "${WHATSAPP_SECRET}", verify_token = "v", phone_number_id = "100"`;
   if (withWhatsApp) config.push(`connectors.whatsapp = { ${whatsApp}, character = "front-desk" }`);
-  await writeFile(join(data, "countersign.toml"), config.join("\n"));
 
-  const server = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0"]);
-  const ended = once(server, "close");
-  let log = "";
-  /** What the server prints for whoever started it. */
-  const printed = once(server.stdout, "data").then(String);
-  const stop = async () => {
-    peers.closeAllConnections();
-    peers.close();
-    server.kill();
-    await ended;
-    await rm(data, { recursive: true });
-  };
-  /** @type {string} */
-  const origin = await new Promise((resolve, reject) => {
-    server.stderr.on("data", (chunk) => {
-      const address = /serving (http:\/\/[\d.:]+)/.exec((log += chunk))?.[1];
-      if (address) resolve(address);
-    });
-    ended.then(() => reject(new Error(`the server stopped:\n${log}`)), reject);
-  }).catch(async (error) => {
-    await stop();
+  const stopPeers = () => peers.close().closeAllConnections();
+  const server = await startServer("serve", config).catch((error) => {
+    stopPeers();
     throw error;
   });
-
   return {
-    origin,
-    data,
+    ...server,
     books,
     chat,
-    printed,
-    log: () => log,
     /** The system message of the latest prompt. */
     instructions: () => instructions,
-    stop,
-    /** @type {(email: string, moreScopes?: string[]) => string} */
-    token: (email, moreScopes = []) =>
-      execFileSync(binary, ["token", "create", email, "--data", data, ...moreScopes.flatMap((scope) => ["--scope", scope])]).toString().trim(),
-    /**
-     * Adds a person, and returns the path of their one-time link.
-     * @param {string} name
-     * @param {string} email
-     * @param {string} group
-     */
-    invite(name, email, group) {
-      const link = execFileSync(binary, ["user", "add", email, "--name", name, "--group", group, "--data", data]);
-      return new URL(link.toString()).pathname;
+    stop() {
+      stopPeers();
+      return server.stop();
     },
   };
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 
-import { inspect, launch, press, see } from "./browser.js";
+import { inspect, launch, press, see, signIn } from "./browser.js";
 import { BAFFLING, ENDLESS, GERMAN, QUOTE, startSite, TRANSLATION } from "./site.js";
 
 /** @typedef {import("./browser.js").Page} Page */
@@ -25,17 +25,6 @@ async function newPage(javaScriptEnabled = true) {
   const page = await browser.newPage({ baseURL: site.origin, javaScriptEnabled, locale: "en-GB", timezoneId: "Asia/Tokyo" });
   page.on("pageerror", (error) => scriptErrors.push(error.message));
   page.on("console", (message) => message.text().includes("Content Security Policy") && scriptErrors.push(message.text()));
-  return page;
-}
-
-/**
- * @param {Page} page
- * @param {string} link
- */
-async function signIn(page, link) {
-  await page.goto(link);
-  await press(page, "Sign in");
-  await page.getByRole("navigation").waitFor();
   return page;
 }
 
