@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_packages::{Diagnostics, Files, LazyPackage, Package};
 use countersign_store::{Batch, Cell, StoreError};
+use countersign_types::Digest;
 use sea_query::{Expr, ExprTrait, Func, Query};
 use serde_json::json;
 
@@ -13,7 +14,7 @@ use crate::{
     authority::{Directory, Grant},
     policy::COMMAND_LINE,
     settings,
-    tables::{CASES, PACKAGES},
+    tables::{CASES, PACKAGES, RECORDS},
 };
 
 /// How often an upgrade starts again because another node wrote a record meanwhile.
@@ -144,18 +145,24 @@ impl Platform {
             if known == Some(&installation) {
                 return Ok(None);
             }
-            let is_upgrade = known.is_some_and(|known| known.package != package.digest);
+            let replaced = known.map(|known| known.package).filter(|old| *old != package.digest);
             let (mut batch, mut differences, mut kept) = (Batch::default(), Vec::new(), Default::default());
-            if is_upgrade && let Some(old) = directory.characters.get(slug) {
+            if let Some((digest, old)) = replaced.zip(directory.characters.listing(slug)) {
                 let new = match package.load() {
                     Ok(new) => new,
                     Err(errors) => return Ok(Some(errors.to_string())),
                 };
-                if let Err(refusal) = self.upgrade(&directory, &old.package, &new, &mut batch).await? {
-                    return Ok(Some(refusal));
+                let refusal = match old.load() {
+                    Ok(old) => {
+                        differences = Package::differences(&old.package, &new);
+                        self.upgrade(&directory, &old.package, &new, &mut batch).await?.err()
+                    }
+                    Err(_) => self.why_not_over_a_broken_version(digest, &new).await?,
+                };
+                if refusal.is_some() {
+                    return Ok(refusal);
                 }
-                differences = Package::differences(&old.package, &new);
-                kept = settings::kept_through_upgrade(&directory, &new)?;
+                kept = settings::kept_through_upgrade(&directory, &old.oversight, &new)?;
             }
             batch.put(&PACKAGES, [Cell::text(package.digest), serde_json::to_string(&package.files)?.into()]);
 
@@ -193,7 +200,7 @@ impl Platform {
         {
             return Ok(Err(format!("The settings in force do not fit it: {errors}.")));
         }
-        if record_files(old).eq(record_files(new)) {
+        if record_files(&old.files).eq(record_files(&new.files)) {
             return Ok(Ok(()));
         }
         if new.records.version() < old.records.version() {
@@ -210,6 +217,25 @@ impl Platform {
             )));
         }
         self.migrate_records(old, new, batch).await
+    }
+
+    /// Migrating records takes both versions.
+    async fn why_not_over_a_broken_version(&self, old: Digest, new: &Package) -> Result<Option<String>> {
+        if record_files(&self.stored_package(old).await?.files).eq(record_files(&new.files)) {
+            return Ok(None);
+        }
+        let (slug, mut any) = (&new.character.slug, Query::select());
+        // `0` is the character after `/`.
+        let its_own = Expr::col("id").between(format!("{slug}/"), format!("{slug}0"));
+        let any = self
+            .store
+            .fetch_optional(any.column("id").from(RECORDS.name).and_where(its_own).limit(1))
+            .await?;
+        Ok(any.map(|_| {
+            "It changes `records/`, and the version before it no longer loads, so no record can be migrated. \
+             First install a version that loads, with `records/` as it was."
+                .to_owned()
+        }))
     }
 
     /// How many open cases expect a record type in a shape that the new version would take away.
@@ -249,6 +275,6 @@ impl Platform {
     }
 }
 
-fn record_files(package: &Package) -> impl Iterator<Item = (&String, &String)> {
-    package.files.iter().filter(|(path, _)| path.starts_with("records/"))
+fn record_files(files: &Files) -> impl Iterator<Item = (&String, &String)> {
+    files.iter().filter(|(path, _)| path.starts_with("records/"))
 }

@@ -68,7 +68,9 @@ impl Worlds {
         let (installed, stored) = (directory.require_character(slug)?, directory.settings.get(slug));
         let today = Directory::of_one(Arc::clone(&installed.package), stored.cloned())?;
         let package = package.unwrap_or_else(|| Arc::clone(&installed.package));
-        let kept = settings::kept_through_upgrade(directory, &package)?.next.or_else(|| stored.cloned());
+        let kept = settings::kept_through_upgrade(directory, &installed.oversight, &package)?
+            .next
+            .or_else(|| stored.cloned());
         let upgraded = Directory::of_one(Arc::clone(&package), kept.clone())?;
         let settings = SettingsEdit::on_the_latest(slug, changes.clone()).check(&upgraded)?.next.or(kept);
         Ok(Self { slug: slug.to_owned(), today, changed: Directory::of_one(package, settings)? })

@@ -67,10 +67,13 @@ pub fn effective(package: &Package, stored: Option<&Settings>) -> Value {
 }
 
 /// A new version may widen what admins can choose, but using that room is a loosening, and theirs to make.
-pub fn kept_through_upgrade(directory: &Directory, new: &Arc<Package>) -> Result<CheckedEdit> {
+pub fn kept_through_upgrade(
+    directory: &Directory,
+    before: &Oversight,
+    new: &Arc<Package>,
+) -> Result<CheckedEdit> {
     let slug = &new.character.slug;
     let upgraded = Directory::of_one(Arc::clone(new), directory.settings.get(slug).cloned())?;
-    let before = &directory.require_character(slug)?.oversight;
     let after = &upgraded.require_character(slug)?.oversight;
     let kept = [
         (after.autonomy > before.autonomy).then(|| ("autonomy".to_owned(), json!(before.autonomy))),

@@ -136,3 +136,25 @@ async fn a_shipped_package_that_is_off_is_loaded_only_when_it_is_needed() {
     let (_, alarms) = install(&rig, "spare").await;
     assert!(alarms[0].message.contains("spare cannot run"));
 }
+
+#[tokio::test]
+async fn a_version_that_no_longer_loads_is_not_replaced_over_unmigrated_records() {
+    let rig = Rig::new(SLOW).await;
+    let install = async |mut files: Files, shipped| {
+        files
+            .entry("character.yaml".to_owned())
+            .and_modify(|text| *text = text.replace("slug: test", "slug: old"));
+        let source = PackageSource { origin: "test".to_owned(), files: Ok(files), shipped };
+        rig.operator.install(vec![source], &[]).await.unwrap()
+    };
+    let mut broken = suppliers();
+    broken.insert("workflow.yaml".to_owned(), "steps: [{ id: a, depend_on: [b], set: {} }]".to_owned());
+    // A shipped package that is off is installed without being loaded.
+    assert!(install(broken, true).await.is_empty());
+    rig.database
+        .execute("INSERT INTO records SELECT 'old/supplier/a', 1, 1, '{}', seal FROM authority_head")
+        .await
+        .unwrap();
+    assert!(install(town_becomes_city(), false).await[0].errors.contains("no record can be migrated"));
+    assert!(install(suppliers(), false).await.is_empty());
+}
