@@ -22,6 +22,12 @@ pub struct Amount {
 }
 
 impl Amount {
+    fn new(value: Decimal, unit: Unit) -> Self {
+        let currencies = if let Unit::Money(currencies) = unit { Some(currencies) } else { None };
+        let currency = currencies.and_then(Currencies::code);
+        Self { value, currency, currencies, percent: unit == Unit::Percent }
+    }
+
     /// Also by a sign that stands for several.
     pub fn names_currency(&self) -> bool {
         self.currencies.is_some()
@@ -58,9 +64,7 @@ pub fn read_amount(text: &str, conventions: Conventions) -> Result<Amount, Unrea
         return Err(Unreadable::NoAmount);
     }
     let Some(Value::Number(value)) = only(&figure.readings)? else { return Err(Unreadable::NoAmount) };
-    let currencies = if let Unit::Money(currencies) = figure.unit { Some(currencies) } else { None };
-    let currency = currencies.and_then(Currencies::code);
-    Ok(Amount { value, currency, currencies, percent: figure.unit == Unit::Percent })
+    Ok(Amount::new(value, figure.unit))
 }
 
 /// A weekday or a place may stand before the date, and a time after it.
@@ -81,10 +85,8 @@ pub fn read_date(text: &str, conventions: Conventions) -> Result<NaiveDate, Unre
 pub fn amounts_in(text: &str, conventions: Conventions) -> Vec<Amount> {
     let mut amounts = Vec::new();
     for figure in super::figures(text, conventions).iter().filter(|figure| figure.unit != Unit::Percent) {
-        let currencies = if let Unit::Money(currencies) = figure.unit { Some(currencies) } else { None };
-        let currency = currencies.and_then(Currencies::code);
         amounts.extend(figure.readings.iter().filter_map(|reading| match *reading {
-            Value::Number(value) => Some(Amount { value, currency, currencies, percent: false }),
+            Value::Number(value) => Some(Amount::new(value, figure.unit)),
             Value::Date(_) => None,
         }));
     }
@@ -106,11 +108,7 @@ pub fn spots_in(text: &str, conventions: Conventions) -> Vec<(Range<usize>, Spot
         let spot = match (figure.readings.as_slice(), figure.unit) {
             ([Value::Number(one), Value::Number(other), ..], _) if one.abs() != other.abs() => return None,
             ([Value::Number(rate), ..], Unit::Percent) => Spot::Percent(*rate),
-            ([Value::Number(value), ..], unit) => {
-                let currencies = if let Unit::Money(currencies) = unit { Some(currencies) } else { None };
-                let currency = currencies.and_then(Currencies::code);
-                Spot::Amount(Amount { value: *value, currency, currencies, percent: false })
-            }
+            ([Value::Number(value), ..], unit) => Spot::Amount(Amount::new(*value, unit)),
             ([], _) => return None,
             (dates, _) => {
                 let whole = |value: &Value| if let Value::Date(date) = value { date.whole() } else { None };
