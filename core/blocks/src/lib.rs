@@ -1,6 +1,7 @@
 //! What the core asks of a tool, a connector and a model.
 
 mod channel;
+mod computed;
 mod connector;
 mod document;
 mod file;
@@ -15,6 +16,7 @@ pub use channel::{
     Body, Button, Channel, ChannelInfo, DeliveryStatus, Hook, HookError, Inbound, Incoming, IncomingFile,
     Polled, Press, Prompt, Received, Reply, Trouble,
 };
+pub use computed::Computed;
 pub use connector::{Call, Connector, Delivery, Finding, Forgotten, Route};
 pub use document::{Document, Hidden, Paragraph};
 pub use file::{Attachment, FileRef};

@@ -4,15 +4,11 @@ use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use countersign_blocks::{Supplied, Tool};
-use countersign_check_numbers::CheckNumbers;
-use countersign_cite_sources::CiteSources;
 use countersign_document_text::{DocumentText, Worker};
-use countersign_document_write::DocumentWrite;
 use countersign_injection_scan::InjectionScan;
 use countersign_packages::{read_dir, read_embedded};
 use countersign_pii_redact::PiiRedact;
 use countersign_platform::{Blocks, Clock, Operator, PackageSource, Setup};
-use countersign_rubric_rank::RubricRank;
 use include_dir::{Dir, include_dir};
 
 use crate::{
@@ -68,18 +64,16 @@ fn gather(built_in: &Config, outside: &Config) -> Result<(Blocks, Sources)> {
 type MakeTool = fn(&Worker) -> Result<Arc<dyn Tool>>;
 
 /// By name, so that a command which runs one need not wait for the others to be set up.
-const TOOLS: [(&str, MakeTool); 5] = [
+const TOOLS: [(&str, MakeTool); 6] = [
     ("document_text", |reader| Ok(Arc::new(DocumentText::new(reader.clone())?))),
-    ("document_write", |_| Ok(Arc::new(DocumentWrite::new()?))),
-    ("cite_sources", |_| Ok(Arc::new(CiteSources::new()?))),
-    ("check_numbers", |_| Ok(Arc::new(CheckNumbers::new()?))),
-    ("rubric_rank", |_| Ok(Arc::new(RubricRank::new()?))),
+    ("document_write", |_| Ok(Arc::new(countersign_document_write::tool()?))),
+    ("cite_sources", |_| Ok(Arc::new(countersign_cite_sources::tool()?))),
+    ("check_numbers", |_| Ok(Arc::new(countersign_check_numbers::tool()?))),
+    ("rubric_rank", |_| Ok(Arc::new(countersign_rubric_rank::tool()?))),
+    ("pii_redact", |_| Ok(Arc::new(countersign_pii_redact::tool()?))),
 ];
-/// The platform also calls these itself, so [`blocks`] makes each once, for both uses.
-const HARNESS_TOOLS: [(&str, MakeTool); 2] = [
-    ("pii_redact", |_| Ok(Arc::new(PiiRedact::new()?))),
-    ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?))),
-];
+/// The platform also calls it itself, so [`blocks`] makes it once, for both uses.
+const SCANNER: (&str, MakeTool) = ("injection_scan", |_| Ok(Arc::new(InjectionScan::new()?)));
 
 fn document_reader() -> Result<Worker> {
     Ok(Worker::Command { program: this_program()?, args: vec![READ_DOCUMENT.to_owned()] })
@@ -91,7 +85,7 @@ pub fn tools_by_themselves(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
     let reader = Worker::Fork;
     #[cfg(not(target_os = "linux"))]
     let reader = document_reader()?;
-    let all = TOOLS.iter().chain(&HARNESS_TOOLS);
+    let all = TOOLS.iter().chain([&SCANNER]);
     match all.clone().find(|(known, _)| Some(*known) == name) {
         Some((_, make)) => Ok(vec![make(&reader)?]),
         None => all.map(|(_, make)| make(&reader)).collect(),
@@ -99,17 +93,16 @@ pub fn tools_by_themselves(name: Option<&str>) -> Result<Vec<Arc<dyn Tool>>> {
 }
 
 fn blocks(Supplied { connectors, models, mailer }: Supplied) -> Result<Blocks> {
-    let (reader, redactor, scanner) =
-        (document_reader()?, Arc::new(PiiRedact::new()?), Arc::new(InjectionScan::new()?));
+    let (reader, scanner) = (document_reader()?, Arc::new(InjectionScan::new()?));
     let mut tools = TOOLS.iter().map(|(_, make)| make(&reader)).collect::<Result<Vec<_>>>()?;
-    tools.extend([Arc::clone(&redactor) as Arc<dyn Tool>, Arc::clone(&scanner) as _]);
+    tools.push(Arc::clone(&scanner) as _);
     Ok(Blocks {
         tools,
         connectors,
         models,
         mailer,
         supplier: None,
-        redactor,
+        redactor: Arc::new(PiiRedact),
         scanner,
         shared_skills: read_embedded(&SKILLS),
     })

@@ -1,8 +1,9 @@
+use countersign_blocks::{Tool, ToolError};
+
 use super::*;
 
 async fn run(operation: &str, input: Value) -> Result<Value, ToolError> {
-    static TOOL: std::sync::LazyLock<CheckNumbers> =
-        std::sync::LazyLock::new(|| CheckNumbers::new().unwrap());
+    static TOOL: std::sync::LazyLock<Computed> = std::sync::LazyLock::new(|| tool().unwrap());
     let schemas = &TOOL.manifest().operations[operation];
     schemas.input.check(&input).unwrap();
     TOOL.run(operation, &input, &[]).await.inspect(|output| schemas.output.check(output).unwrap())

@@ -3,9 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
-use countersign_blocks::{Attachment, Manifest, ManifestError, Tool, ToolError, async_trait};
+use countersign_blocks::{Computed, ManifestError};
 use countersign_evidence::{Citations, Claim, Given, Named, Sources};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -29,34 +27,17 @@ struct Cited<'a> {
     end: Option<usize>,
 }
 
-pub struct CiteSources {
-    manifest: Arc<Manifest>,
+pub fn tool() -> Result<Computed, ManifestError> {
+    Computed::new(include_str!("../block.yaml"), check)
 }
 
-impl CiteSources {
-    pub fn new() -> Result<Self, ManifestError> {
-        Ok(Self { manifest: Manifest::parse(include_str!("../block.yaml"))? })
-    }
-}
-
-#[async_trait]
-impl Tool for CiteSources {
-    fn manifest(&self) -> &Arc<Manifest> {
-        &self.manifest
-    }
-
-    async fn run(&self, operation: &str, input: &Value, _files: &[Attachment]) -> Result<Value, ToolError> {
-        if operation != "check" {
-            return Err(ToolError(format!("The cite_sources block has no operation `{operation}`.")));
-        }
-        let input = Input::deserialize(input)
-            .map_err(|error| ToolError(format!("The input cannot be read: {error}.")))?;
-        let sources = Sources::new(input.source, input.sources).map_err(ToolError)?;
-        let citations = sources.citations();
-        let check = |claim| cite(&citations, claim).unwrap_or_else(|why| Cited { why, ..Cited::default() });
-        let claims: Vec<_> = input.claims.iter().map(check).collect();
-        Ok(json!({"ok": claims.iter().all(|claim| claim.ok), "claims": claims}))
-    }
+fn check(_operation: &str, input: &Value) -> Result<Value, String> {
+    let input: Input = Computed::read(input)?;
+    let sources = Sources::new(input.source, input.sources)?;
+    let citations = sources.citations();
+    let check = |claim| cite(&citations, claim).unwrap_or_else(|why| Cited { why, ..Cited::default() });
+    let claims: Vec<_> = input.claims.iter().map(check).collect();
+    Ok(json!({"ok": claims.iter().all(|claim| claim.ok), "claims": claims}))
 }
 
 fn cite<'a>(citations: &Citations<'a>, claim: &Claim) -> Result<Cited<'a>, String> {

@@ -1,9 +1,9 @@
-use countersign_blocks::{Document, Hidden, Paragraph};
+use countersign_blocks::{Document, Hidden, Paragraph, Tool, ToolError};
 
 use super::*;
 
 async fn run(operation: &str, input: Value) -> Result<Value, ToolError> {
-    static TOOL: std::sync::LazyLock<CiteSources> = std::sync::LazyLock::new(|| CiteSources::new().unwrap());
+    static TOOL: std::sync::LazyLock<Computed> = std::sync::LazyLock::new(|| tool().unwrap());
     let schemas = &TOOL.manifest().operations[operation];
     schemas.input.check(&input).unwrap();
     TOOL.run(operation, &input, &[]).await.inspect(|output| schemas.output.check(output).unwrap())

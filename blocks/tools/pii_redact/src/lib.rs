@@ -12,11 +12,9 @@ mod placeholders;
 mod tests;
 mod words;
 
-use std::{cmp::Reverse, ops::Range, sync::Arc};
+use std::{cmp::Reverse, ops::Range};
 
-use countersign_blocks::{
-    Attachment, Manifest, ManifestError, Redaction, Redactor, Tool, ToolError, async_trait,
-};
+use countersign_blocks::{Computed, ManifestError, Redaction, Redactor};
 use known::Known;
 use placeholders::Placeholders;
 use serde_json::{Value, json};
@@ -25,15 +23,11 @@ use words::Words;
 /// Long texts are read in pieces, which bounds the memory that their words take.
 const PIECE_BYTES: usize = 128 * 1024;
 
-pub struct PiiRedact {
-    manifest: Arc<Manifest>,
-}
+/// The word lists and patterns are built on first use.
+pub struct PiiRedact;
 
-impl PiiRedact {
-    /// The word lists and patterns are built on first use.
-    pub fn new() -> Result<Self, ManifestError> {
-        Ok(Self { manifest: Manifest::parse(include_str!("../block.yaml"))? })
-    }
+pub fn tool() -> Result<Computed, ManifestError> {
+    Computed::new(include_str!("../block.yaml"), compute)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -178,20 +172,13 @@ fn redact(text: &str, known: &[String]) -> Value {
     Value::from_iter([("text", masker.replace(text, &spans).into()), ("spans", Value::from_iter(places))])
 }
 
-#[async_trait]
-impl Tool for PiiRedact {
-    fn manifest(&self) -> &Arc<Manifest> {
-        &self.manifest
-    }
-
-    async fn run(&self, operation: &str, input: &Value, _files: &[Attachment]) -> Result<Value, ToolError> {
-        let known = input.get("known").and_then(Value::as_array).into_iter().flatten();
-        let known: Vec<_> = known.filter_map(Value::as_str).map(String::from).collect();
-        match (operation, input.get("text").and_then(Value::as_str)) {
-            ("redact", Some(text)) => Ok(redact(text, &known)),
-            ("blind", Some(text)) => Ok(blind::blind(text, &known)),
-            ("redact" | "blind", None) => Err(ToolError("There is no text to redact.".into())),
-            _ => Err(ToolError(format!("The pii_redact block has no operation `{operation}`."))),
-        }
+fn compute(operation: &str, input: &Value) -> Result<Value, String> {
+    let known = input.get("known").and_then(Value::as_array).into_iter().flatten();
+    let known: Vec<_> = known.filter_map(Value::as_str).map(String::from).collect();
+    match (operation, input.get("text").and_then(Value::as_str)) {
+        ("redact", Some(text)) => Ok(redact(text, &known)),
+        ("blind", Some(text)) => Ok(blind::blind(text, &known)),
+        ("redact" | "blind", None) => Err("There is no text to redact.".into()),
+        _ => Err(format!("The pii_redact block has no operation `{operation}`.")),
     }
 }

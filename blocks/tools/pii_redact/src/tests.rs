@@ -1,13 +1,10 @@
-use std::sync::LazyLock;
-
+use countersign_blocks::Tool;
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
 };
 
 use super::*;
-
-static REDACTOR: LazyLock<PiiRedact> = LazyLock::new(|| PiiRedact::new().unwrap());
 
 /// Each line of `samples` marks what must be masked as `{KIND:text}`; the rest must stay.
 fn check(known: &[&str], samples: &str) {
@@ -132,7 +129,7 @@ fn known_details_in_any_case_order_and_spacing() {
 
 #[test]
 fn placeholders_are_stable_and_restored_in_one_pass() {
-    let mut redaction = REDACTOR.begin(&[]);
+    let mut redaction = PiiRedact.begin(&[]);
     assert_eq!(redaction.mask("Ask Anna Kowalski."), "Ask [PERSON_1].");
     let text = "ANNA KOWALSKI is not [PERSON_1], says Anna Kowalski.";
     let masked = redaction.mask(text);
@@ -146,14 +143,15 @@ fn a_text_of_several_pieces_is_masked_throughout() {
     let line = "Zoë wrote from zoe@example.org about the long and very ordinary matter of the café.\n";
     let count = 2 * PIECE_BYTES / line.len() + 9;
     let masked = "[PERSON_1] wrote from [EMAIL_1] about the long and very ordinary matter of the café.\n";
-    assert!(REDACTOR.begin(&[]).mask(&line.repeat(count)) == masked.repeat(count));
+    assert!(PiiRedact.begin(&[]).mask(&line.repeat(count)) == masked.repeat(count));
 }
 
 #[tokio::test]
 async fn the_tools_output_fits_its_manifest() {
     let input = json!({"text": "🙂 für zyx", "known": ["Zyx"]});
-    let output = REDACTOR.run("redact", &input, &[]).await.unwrap();
-    REDACTOR.manifest().operations["redact"].output.check(&output).unwrap();
+    let tool = tool().unwrap();
+    let output = tool.run("redact", &input, &[]).await.unwrap();
+    tool.manifest().operations["redact"].output.check(&output).unwrap();
     assert_eq!(
         output,
         json!({"text": "🙂 für [PERSON_1]", "spans": [{"start": 6, "end": 9, "type": "PERSON"}]})
@@ -176,7 +174,7 @@ proptest! {
     #[test]
     fn masking_is_reversible_and_repeatable(texts in [texts(), texts()], known in texts()) {
         let known = [known];
-        let (mut redaction, mut again) = (REDACTOR.begin(&known), REDACTOR.begin(&known));
+        let (mut redaction, mut again) = (PiiRedact.begin(&known), PiiRedact.begin(&known));
         let masked = texts.each_ref().map(|text| redaction.mask(text));
         for (text, masked) in texts.iter().zip(&masked) {
             prop_assert_eq!(&redaction.restore(masked), text);

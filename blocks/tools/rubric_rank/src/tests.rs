@@ -1,3 +1,4 @@
+use countersign_blocks::{Tool, ToolError};
 use proptest::{
     prelude::*,
     sample::select,
@@ -7,7 +8,7 @@ use proptest::{
 use super::*;
 
 async fn run(operation: &str, input: Value) -> Result<Value, ToolError> {
-    static TOOL: std::sync::LazyLock<RubricRank> = std::sync::LazyLock::new(|| RubricRank::new().unwrap());
+    static TOOL: std::sync::LazyLock<Computed> = std::sync::LazyLock::new(|| tool().unwrap());
     let schemas = &TOOL.manifest().operations[operation];
     schemas.input.check(&input).unwrap();
     TOOL.run(operation, &input, &[]).await.inspect(|output| schemas.output.check(output).unwrap())
