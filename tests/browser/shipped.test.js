@@ -53,6 +53,7 @@ test("every screen of the shipped characters passes with the demo's cases on it"
     await page.goto(approval ?? "");
     await inspect(page, `demo-decision-${slug}`);
   }
+  await visit(page, "demo", "/inbox/batch");
 });
 
 test("every place in the navigation of a new installation passes", async (t) => {

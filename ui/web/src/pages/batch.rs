@@ -100,6 +100,7 @@ async fn render(user: &User, status: StatusCode, report: Markup, tick_all: bool)
         @if list == List::Batch && !tick_all { a href=(user.visit.with_query(&[("tick", "all")])) { "Tick all " (rows.len()) } }
     };
     let fields = html! {
+        h2.unseen { "Actions" }
         @for (index, row) in rows.iter().enumerate() { (tick_row(user, index, row, list, tick_all)) }
         (kit::action_bar("Your decision", html! { p { (advice) } }, controls))
     };

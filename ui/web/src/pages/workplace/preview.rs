@@ -152,7 +152,7 @@ fn progress(user: &User, import: &ImportView, all: usize) -> Markup {
             Tone::Bad,
             "The import has stopped",
             html! {
-                p { (kit::message(why)) " Going on imports no row twice." } (confirm(user, import, "Go on"))
+                p { (kit::message(why)) } p { "Going on imports no row twice." } (confirm(user, import, "Go on"))
             },
         ),
         _ => kit::banner(
