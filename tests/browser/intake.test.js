@@ -36,7 +36,7 @@ async function upload(page, path, text) {
 
 test("files that are too large lose no text, and each file can have its own case", async () => {
   await page.goto("/cases/new/front-desk");
-  await see(page, /expect up to \d+ items/);
+  await see(page, "How many items reach people's inboxes depends on the cases");
   await page.getByLabel("Name").fill("Maya Haddad");
   await page.getByLabel("E-mail address").fill("maya@example.org");
   await page.getByLabel("Request").fill(`Since Tuesday ${QUOTE}.`);
