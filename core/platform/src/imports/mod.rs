@@ -103,8 +103,9 @@ impl Platform {
             _ if !view.preview.as_ref().is_ok_and(|preview| preview.bad_rows == 0) => {
                 return Err(Error::Stale("The file has errors, so nothing was imported.".to_owned()));
             }
-            _ => import.view.state = ImportState::Running,
-        }
+            _ => self.import_schema(actor, &view.target)?,
+        };
+        import.view.state = ImportState::Running;
         if self.take_turn(&mut import).await? {
             let (platform, actor) = (self.clone(), actor.clone());
             self.queue.until_stopped(async move { platform.carry_out(&actor, import).await });
@@ -115,8 +116,11 @@ impl Platform {
     async fn own_import(&self, actor: &Actor, id: Id) -> Result<Import> {
         let import = self.load_import(id).await?.filter(|import| import.owner == actor.id());
         let import = import.ok_or(Error::NotFound("import"))?;
-        self.import_schema(actor, &import.view.target)?;
-        Ok(self.as_it_stands(import))
+        match self.import_schema(actor, &import.view.target) {
+            // With its character switched off, it still shows how far it got.
+            Ok(_) | Err(Error::Stale(_)) => Ok(self.as_it_stands(import)),
+            Err(refusal) => Err(refusal),
+        }
     }
 
     fn as_it_stands(&self, mut import: Import) -> Import {

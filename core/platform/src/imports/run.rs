@@ -70,7 +70,7 @@ impl Platform {
                 import.view.preview.iter_mut().for_each(|preview| preview.sample.clear());
                 ImportState::Done
             }
-            Err(error) => ImportState::Stopped(error.to_string()),
+            Err(error) => ImportState::Stopped(for_staff(&error)),
         };
         if let Err(error) = self.save_import(batch, &mut import).await {
             tracing::error!(%error, %id, "the end of an import was not saved");
@@ -121,7 +121,11 @@ impl Platform {
                 Ok(Fate::Proposed) => progress.proposed += 1,
                 Ok(Fate::Already) => progress.already += 1,
                 Err(error) => {
-                    return Err(Error::Stale(format!("Row {} was not imported. {error}", row.number)));
+                    return Err(Error::Stale(format!(
+                        "Row {} was not imported. {}",
+                        row.number,
+                        for_staff(&error)
+                    )));
                 }
             }
         }
@@ -156,4 +160,12 @@ impl Platform {
             Written::Proposed { .. } => Fate::Proposed,
         })
     }
+}
+
+fn for_staff(error: &Error) -> String {
+    if !matches!(error, Error::Store(_) | Error::Internal(_)) {
+        return error.to_string();
+    }
+    tracing::error!(%error, "an import stopped");
+    "The server could not save it. The cause is in its log.".to_owned()
 }

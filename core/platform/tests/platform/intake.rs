@@ -69,6 +69,12 @@ async fn an_import_is_its_owners_and_opens_each_row_once() {
     );
     assert_eq!(owed(&rig, "ann").await.0, "1244");
 
+    let late = platform.upload_import(&sam, file(None, "amount\n7")).await.unwrap();
+    rig.set(json!({ "oversight": { "enabled": false } })).await;
+    let sam = rig.web("sam").await;
+    assert_eq!(platform.import(&sam, id).await.unwrap().progress.done, 3);
+    refused(platform.confirm_import(&sam, late, 0).await, 409, "switched off");
+
     rig.clock().advance(Duration::from_secs(25 * 3600));
     refused(platform.import(&rig.web("sam").await, id).await, 404, "import");
 }

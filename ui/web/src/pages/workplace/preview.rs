@@ -17,8 +17,10 @@ use crate::{parts::forecast, respond, visit::User};
 pub async fn page(user: &User) -> Result<HttpResponse> {
     let import = user.platform.import(&user.actor, id(user)?).await?;
     let upload = upload_address(&import.target);
-    let options = options_form(user, &import.target, &import.options)?;
-    let options = kit::card("How to read it", None, options);
+    let options = || {
+        let form = options_form(user, &import.target, &import.options);
+        form.map(|form| kit::card("How to read it", None, form))
+    };
     let again = || kit::link_button(Weight::Plain, "Upload another file", &upload);
     let body = match (&import.preview, &import.state) {
         (Err(why), _) => kit::columns(
@@ -27,7 +29,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
                 "This file cannot be imported",
                 html! { p { (kit::text(why)) } (again()) },
             ),
-            options,
+            options()?,
         ),
         (Ok(preview), ImportState::Previewed) if preview.bad_rows > 0 => {
             let title = format!(
@@ -40,7 +42,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
                 &title,
                 html! { p { "Nothing is imported until every row is right." } (again()) },
             );
-            html! { (banner) (problems(preview)) (kit::columns(columns(preview), options)) }
+            html! { (banner) (problems(preview)) (kit::columns(columns(preview), options()?)) }
         }
         (Ok(preview), ImportState::Previewed) => {
             let (rows, opens) = (preview.good_rows, import.target.records.is_none());
@@ -62,7 +64,7 @@ pub async fn page(user: &User) -> Result<HttpResponse> {
                 @if opens { (forecast::card(user, &import.target.character, Some(rows))) }
                 div.actions { (confirm(user, &import, &label)) (again()) }
             };
-            html! { (banner) (sample(preview)) (kit::columns(main, options)) }
+            html! { (banner) (sample(preview)) (kit::columns(main, options()?)) }
         }
         (Ok(preview), _) => progress(user, &import, preview.good_rows),
     };
