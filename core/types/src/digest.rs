@@ -1,10 +1,10 @@
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 /// A SHA-256 hash, written as lowercase hex.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(transparent)]
 pub struct Digest(#[serde(with = "hex")] pub [u8; 32]);
 
@@ -12,6 +12,19 @@ impl Digest {
     /// Hashes the parts as one string: the caller makes sure that their boundaries are unambiguous.
     pub fn of(parts: &[&[u8]]) -> Self {
         Self(parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into())
+    }
+
+    /// `hex::encode` builds a `String` letter by letter, and a case's state can hold thousands of digests.
+    fn with_hex<T>(&self, take: impl FnOnce(&str) -> T) -> T {
+        let mut letters = [0; 64];
+        hex::encode_to_slice(self.0, &mut letters).ok();
+        take(str::from_utf8(&letters).unwrap_or_default())
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.with_hex(|text| serializer.serialize_str(text))
     }
 }
 
@@ -25,7 +38,7 @@ impl FromStr for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
+        self.with_hex(|text| f.write_str(text))
     }
 }
 

@@ -14,6 +14,7 @@ use crate::{CaseStatus, cases::CaseState};
 
 const CASES_PER_SHELF: i64 = 8192;
 const MOST_NAME_BYTES: usize = 64;
+const LONG_TEXT_BYTES: usize = 128;
 /// PostgreSQL refuses a text vector of 1 MiB. This leaves room for about 60,000 different words.
 const MOST_TERM_BYTES: usize = 900_000;
 
@@ -80,8 +81,14 @@ impl Shelf {
             }
         };
         words::index(&state.id.short(), &mut add);
+        // Steps pass a document on, so a case often holds it several times.
+        let mut long_texts = HashSet::new();
         for content in contents {
-            each_text(&content, &mut |text| words::index(text, &mut add));
+            each_text(&content, &mut |text| {
+                if text.len() < LONG_TEXT_BYTES || long_texts.insert(Digest::of(&[text.as_bytes()])) {
+                    words::index(text, &mut add);
+                }
+            });
         }
         terms
     }
