@@ -42,8 +42,17 @@ pub(super) struct Position {
     pub numbered: i64,
 }
 
+/// This process's last round. A case with thousands of entries spans many, and is indexed only once.
+#[derive(Default)]
+struct LastRound {
+    follower_version: i64,
+    case_versions: HashMap<String, i64>,
+}
+
 #[derive(Default)]
 struct Round {
+    already_indexed: HashMap<String, i64>,
+    case_versions: HashMap<String, i64>,
     batch: Batch,
     term_bytes: usize,
     numbered: i64,
@@ -55,16 +64,17 @@ impl Operator {
     /// Instead of waiting for the background: brings search and statistics up to date.
     pub async fn catch_up_search(&self) -> Result<()> {
         self.0.ledger.seal().await?;
-        while self.0.follow_once().await? {}
+        let mut last = LastRound::default();
+        while self.0.follow_once(&mut last).await? {}
         Ok(())
     }
 }
 
 impl Platform {
     pub(crate) async fn keep_following(self) {
-        let mut failing = false;
+        let (mut failing, mut last) = (false, LastRound::default());
         loop {
-            let round = self.follow_once().await;
+            let round = self.follow_once(&mut last).await;
             match &round {
                 Ok(true) => tokio::task::yield_now().await,
                 Ok(false) => sleep(PAUSE).await,
@@ -101,8 +111,8 @@ impl Platform {
     }
 
     /// Returns whether more is waiting.
-    async fn follow_once(&self) -> Result<bool> {
-        let from = self.follower().await?;
+    async fn follow_once(&self, last: &mut LastRound) -> Result<bool> {
+        let (previous, from) = (std::mem::take(last), self.follower().await?);
         let changes = self.ledger.changes_after(from.change, CHANGES_PER_ROUND).await?;
         let Some(&(mut reached, _)) = changes.last() else { return Ok(false) };
         let mut more = changes.len() as u64 == CHANGES_PER_ROUND;
@@ -113,6 +123,9 @@ impl Platform {
             .filter_map(|&(at, subject)| Some((at, subject.filter(|&id| seen.insert(id))?)))
             .collect();
         let mut round = Round { numbered: from.numbered, ..Round::default() };
+        if previous.follower_version == from.version {
+            round.already_indexed = previous.case_versions;
+        }
         for some in firsts.chunks(CASES_PER_QUERY) {
             if let Some(&(next, _)) = some.first().filter(|_| round.term_bytes > TERM_BYTES_PER_ROUND) {
                 (reached, more) = (next - 1, true);
@@ -121,27 +134,31 @@ impl Platform {
             self.follow_cases(some.iter().map(|(_, id)| id.to_string()).collect(), &mut round).await?;
         }
 
-        let Round { mut batch, numbered, amounts, .. } = round;
+        let Round { mut batch, numbered, amounts, case_versions, .. } = round;
         for ((opener, slug, measure, day), amount) in amounts.into_iter().filter(|&(_, amount)| amount != 0) {
             let opener = opener.map(|person| person.to_string()).unwrap_or_default();
             batch.put(&CASE_COUNTS, [opener.into(), slug.into(), measure.into(), day.into(), amount.into()]);
         }
         batch.put(&FOLLOWER, [1.into(), (from.version + 1).into(), reached.into(), numbered.into()]);
         self.store.commit_aside(batch).await?;
+        *last = LastRound { follower_version: from.version + 1, case_versions };
         Ok(more)
     }
 
     /// Subjects that are not cases find no row.
-    async fn follow_cases(&self, subjects: Vec<String>, round: &mut Round) -> Result<()> {
-        // A list of one length is one prepared statement.
-        let ids = || subjects.iter().map(String::as_str).chain(std::iter::repeat("")).take(CASES_PER_QUERY);
+    async fn follow_cases(&self, mut subjects: Vec<String>, round: &mut Round) -> Result<()> {
         let mut cases = Query::select();
-        cases.columns(["id", "state", "counted"]).expr(Expr::cust("COALESCE(number, 0)")).from(CASES.name);
-        cases.left_join(FOLLOWED_CASES.name, Expr::col("case_id").equals("id"));
-        let cases = self.store.fetch(cases.and_where(Expr::col("id").is_in(ids()))).await?;
+        cases.columns(["id", "state", "counted"]).expr(Expr::cust("COALESCE(number, 0)")).column("version");
+        cases.from(CASES.name).left_join(FOLLOWED_CASES.name, Expr::col("case_id").equals("id"));
+        let cases = self.store.fetch(cases.and_where(Expr::col("id").is_in(padded(&subjects)))).await?;
+        for row in &cases {
+            round.case_versions.insert(row.text(0)?.to_owned(), row.int(4)?);
+        }
+        subjects.retain(|id| round.case_versions.get(id) != round.already_indexed.get(id));
         let mut contents = Query::select();
         contents.columns(["digest", "body"]).from(CONTENTS.name).and_where(Expr::cust("bulky = 0"));
-        let contents = self.store.fetch(contents.and_where(Expr::col("owner").is_in(ids()))).await?;
+        let contents =
+            self.store.fetch(contents.and_where(Expr::col("owner").is_in(padded(&subjects)))).await?;
 
         let mut work = std::mem::take(round);
         // Documents can be long, and requests share these threads.
@@ -160,6 +177,11 @@ impl Platform {
         .await?;
         Ok(())
     }
+}
+
+/// A list of one length is one prepared statement.
+fn padded(ids: &[String]) -> impl Iterator<Item = &str> {
+    ids.iter().map(String::as_str).chain(std::iter::repeat("")).take(CASES_PER_QUERY)
 }
 
 impl Round {
