@@ -354,7 +354,7 @@ async fn erasing_a_case_reaches_its_lessons_and_examples_and_no_other_case_kept_
         assert_eq!(Vec::from_iter(rig.lessons("ann", state).await.iter().map(|one| one.id)), expected);
     }
     assert!(rig.examples("ann").await.is_empty());
-    refused(rig.eval().await, 422, "have examples");
+    refused(rig.eval().await, 422, "no skill of `test` has any");
     refused(rig.promote(ItemId { case: source, serial: 1 }, "Again.").await, 409, "was erased");
     let shown =
         Vec::from_iter(rig.work("ann", shaped).await.lessons.into_iter().map(|used| (used.id, used.text)));
