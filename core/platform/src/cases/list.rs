@@ -181,7 +181,9 @@ impl Platform {
                 "place",
             ])
             .from_subquery(page, "page")
-            .inner_join(CASES.name, Expr::col("id").equals("case_id"));
+            // SQLite keeps the order of a cross join. Otherwise a filter can make it start at `cases`.
+            .cross_join(CASES.name)
+            .and_where(Expr::col("id").equals("case_id"));
         with_title(&mut query, "id");
         // Anyone else's list has no row that fails this.
         let allowed = if self.is_auditor(actor) {

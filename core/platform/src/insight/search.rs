@@ -62,7 +62,7 @@ impl Platform {
                 let padded = some.iter().copied().chain(std::iter::repeat(0)).take(NUMBERS_PER_QUERY);
                 let mut ids = Query::select();
                 ids.expr_as(Expr::col("number"), "place").column("case_id").from(FOLLOWED_CASES.name);
-                // The limit keeps either planner from starting at `cases`.
+                // The limit keeps PostgreSQL from starting at `cases`.
                 ids.and_where(Expr::col("number").is_in(padded)).limit(NUMBERS_PER_QUERY as u64);
                 let mut query = self.rows_of(actor, ids);
                 query.cond_where(allowed.clone()).cond_where(filter.rows(actor, self.now()));
